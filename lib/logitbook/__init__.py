@@ -1,0 +1,1 @@
+"""Bayesian classification: the library that the book derives and checks."""
