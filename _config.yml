@@ -1,0 +1,73 @@
+title: Bayesian Classification, Step by Step
+author: The logitbook contributors
+copyright: "2026"
+
+# Set the address of your copy here, and nowhere else, then run `make store`.
+# The Binder, Colab and repository buttons appear once it is set. See docs/publishing.md.
+repository:
+  url: ""
+  branch: main
+
+exclude_patterns: [".*", benchmarks, docs, homework, lib, tests, "*.md"]
+
+execute:
+  # booktools.site executes the chapters, side by side, and again whenever lib/ changes.
+  execute_notebooks: "off"
+  stderr_output: warn
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+launch_buttons:
+  notebook_interface: jupyterlab
+  binderhub_url: https://mybinder.org
+  colab_url: https://colab.research.google.com
+
+latex:
+  latex_engine: xelatex
+  use_jupyterbook_latex: false
+  latex_documents:
+    targetname: logitbook.tex
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
+    - sphinx-mathjax-offline
+    - booktools.site
+    - booktools.homework.site
+  recursive_update: true
+  config:
+    project: logitbook
+    language: en_GB
+    include_patterns: ["chapters/**"]
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
+    add_module_names: false
+    toc_object_entries_show_parents: hide
+    default_role: code
+    html_static_path: [chapters/_static]
+    html_css_files: [book.css]
+    html_js_files: [book.js]
+    html_favicon: chapters/_static/favicon.svg
+    html_theme_options:
+      navbar_persistent: []  # or there are two search bars, and no chapter list on a phone
+      use_fullscreen_button: false
+    latex_additional_files: [chapters/_static/logitbook.sty]
+    latex_domain_indices: false
+    latex_table_style: [booktabs]
+    latex_elements:
+      papersize: a4paper
+      pointsize: 11pt
+      extraclassoptions: oneside
+      fncychap: ""
+      fontpkg: ""
+      printindex: ""
+      preamble: \usepackage{logitbook}

@@ -1,0 +1,77 @@
+"""Build the site or the PDF: python -m booktools.build html|pdf. Any warning is an error."""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from booktools.notebooks import ROOT
+
+LATEX_ADVICE = """make pdf needs XeLaTeX and latexmk, and cannot find {missing}. Install
+  Debian, Ubuntu:  apt install texlive-xetex texlive-latex-extra texlive-fonts-recommended \\
+                       fonts-freefont-otf latexmk
+  macOS:           MacTeX
+  Windows:         TeX Live, or MiKTeX with Perl"""
+LATEX_FILES = ("fontspec.sty", "framed.sty", "adjustbox.sty", "FreeSerif.otf")
+TOLERATED_OVERHANG = 2.0  # points
+
+
+def sphinx(root: Path, builder: str) -> Path:
+    """Run Jupyter Book into an empty folder, so that nothing withdrawn stays published."""
+    output = root / "_build" / builder
+    for stale in (output, root / "_build" / ".doctrees"):
+        shutil.rmtree(stale, ignore_errors=True)
+    program = "from jupyter_book.cli.main import main; main()"
+    options = ["--builder", builder, "--warningiserror", "--keep-going", "--quiet"]
+    if subprocess.run([sys.executable, "-c", program, "build", str(root), *options]).returncode:
+        sys.exit("The build failed. The cause is above.")
+    return output
+
+
+def missing_latex() -> list[str]:
+    if programs := [name for name in ("xelatex", "latexmk", "kpsewhich") if not shutil.which(name)]:
+        return programs
+    found = subprocess.run(["kpsewhich", *LATEX_FILES], capture_output=True).stdout
+    return [name for name in LATEX_FILES if name.encode() not in found]
+
+
+def faults(log: str) -> list[str]:
+    """What LaTeX lets pass and a reader would see: overhanging lines, lost letters, dead links."""
+    overfull = re.finditer(r"Overfull \\[hv]box \(([\d.]+)pt too \w+\).*", log)
+    return [
+        *(box[0] for box in overfull if float(box[1]) > TOLERATED_OVERHANG),
+        *dict.fromkeys(re.findall(r"Missing character: .*", log)),
+        *re.findall(r"LaTeX Warning: Hyper reference .* undefined", log),
+    ]
+
+
+def pdf(root: Path) -> Path:
+    if missing := missing_latex():
+        sys.exit(LATEX_ADVICE.format(missing=", ".join(missing)))
+    folder = sphinx(root, "latex")
+    command = ["latexmk", "-norc", "-xelatex", "-interaction=nonstopmode", "-halt-on-error"]
+    latex = subprocess.run([*command, "logitbook.tex"], cwd=folder, capture_output=True)
+    log_file = folder / "logitbook.log"
+    if latex.returncode:
+        print(latex.stdout.decode(errors="replace")[-2000:], latex.stderr.decode(errors="replace"))
+        sys.exit(f"LaTeX failed. See {log_file}")
+    if found := faults(log_file.read_text(encoding="utf-8", errors="replace")):
+        sys.exit("\n".join([*found, f"The PDF has these faults. See {log_file}"]))
+    return Path(shutil.copy(folder / "logitbook.pdf", root / "_build"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("medium", choices=["html", "pdf"])
+    parser.add_argument("--book", type=Path, default=ROOT, help="the folder with _config.yml")
+    arguments = parser.parse_args()
+    if arguments.medium == "pdf":
+        print(f"The PDF is {pdf(arguments.book)}")
+    else:
+        print(f"The site starts at {sphinx(arguments.book, 'html') / 'index.html'}")
+
+
+if __name__ == "__main__":
+    main()

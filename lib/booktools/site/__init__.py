@@ -1,0 +1,71 @@
+"""The Sphinx extension that executes the chapters, dresses them, and fills the generated pages.
+
+It works on the text of each page, before MyST parses it, so the files in chapters/ stay plain
+Markdown and plain notebooks.
+"""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import nbformat
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
+
+from booktools.site import api, pages
+from booktools.site.dress import dress, with_portable_links
+from booktools.site.execute import executed_chapters
+from booktools.site.media import Medium, Print, Web
+
+GENERATED = re.compile(r"^<!-- generated: (\w+) -->$", re.MULTILINE)
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    book: pages.Book = {}
+    app.connect("config-inited", _set_repository_buttons)
+    app.connect("config-inited", _add_code_font)
+    app.connect("env-get-outdated", lambda app, env, *changes: sorted(env.found_docs))
+    app.connect("env-before-read-docs", partial(_execute, book))
+    app.connect("source-read", partial(_rewrite, book))
+    # Sphinx looks for maths in Markdown only, and would leave that of the outputs raw.
+    app.set_html_assets_policy("always")
+    return {"parallel_read_safe": False}
+
+
+def _set_repository_buttons(app: Sphinx, config: Config) -> None:
+    options = config.html_theme_options
+    if options.get("repository_url"):
+        options["use_repository_button"] = True
+    else:
+        options["launch_buttons"] = {}
+
+
+def _add_code_font(app: Sphinx, config: Config) -> None:
+    """The PDF's typewriter font comes with Matplotlib, so nobody has to install it."""
+    fonts = Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVuSansMono*.ttf")
+    config.latex_additional_files = [*config.latex_additional_files, *map(str, fonts)]
+
+
+def _execute(book: pages.Book, app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
+    paths = [Path(env.doc2path(name)) for name in sorted(env.found_docs)]
+    paths = [path for path in paths if path.suffix == ".ipynb"]
+    book.update(executed_chapters(paths, cache=Path(app.srcdir) / "_build" / "executed"))
+
+
+def _rewrite(book: pages.Book, app: Sphinx, docname: str, source: list[str]) -> None:
+    medium: Medium = (Print if app.builder.format == "latex" else Web)(Path(app.outdir))
+    name = Path(docname).name
+    if name in book:
+        source[0] = nbformat.writes(dress(book[name], name, medium))
+        return
+    generators = {
+        "results": lambda: pages.formula_sheet(book, medium),
+        "pitfalls": lambda: pages.pitfalls(book, medium),
+        "assumed": lambda: pages.assumed_steps(book),
+        "api": lambda: api.reference(pages.library_names(book)),
+    }
+    text = GENERATED.sub(lambda marker: generators[marker[1]](), source[0])
+    source[0] = with_portable_links(text)

@@ -1,0 +1,76 @@
+"""The API reference, made from each package's `__all__` and its docstrings."""
+
+import inspect
+from functools import cache
+from importlib import import_module
+from pkgutil import resolve_name
+
+PACKAGES = {
+    "logitbook": "Fitting and prediction",
+    "logitbook.estimators": "Estimators for scikit-learn",
+    "logitbook.network": "Networks",
+    "logitbook.datasets": "Data sets",
+    "logitbook.reference": "Slow, trusted answers",
+    "logitbook.symbolic": "Derivations",
+    "logitbook.figures": "Figures",
+    "logitbook.homework": "Homework checks",
+}
+
+
+def reference(cited: list[str]) -> str:
+    """Every public name, and then the inner functions among those that the results cite."""
+    parts = []
+    for package, heading in PACKAGES.items():
+        if names := [name for name in _public().values() if name.rpartition(".")[0] == package]:
+            parts += [f"## {heading}", f"In `{package}`.", *map(_entry, names)]
+    inner = sorted({_owner(name) for name in map(_documented_as, cited)} - {*_public().values()})
+    if inner:
+        parts += [
+            "## Inside the library",
+            "The chapters cite these too. They are there to be read beside the derivations, and "
+            "are not public: a later release may move them.",
+            *map(_entry, inner),
+        ]
+    return "\n\n".join(parts)
+
+
+def link(name: str) -> str:
+    """MyST for a link from a dotted name to its entry."""
+    return f"{{py:obj}}`{name.removeprefix('logitbook.')} <{_documented_as(name)}>`"
+
+
+@cache
+def _public() -> dict[int, str]:
+    """The first public name of each function and class, by its identity."""
+    names: dict[int, str] = {}
+    for module in map(import_module, PACKAGES):
+        for name in getattr(module, "__all__", []):
+            if callable(thing := getattr(module, name)):
+                names.setdefault(id(thing), f"{module.__name__}.{name}")
+    return names
+
+
+def _owner(name: str) -> str:
+    """The class of a method or an attribute; any other name as it is."""
+    parent = name.rpartition(".")[0]
+    return parent if inspect.isclass(resolve_name(parent)) else name
+
+
+def _documented_as(name: str) -> str:
+    owner = _owner(name)
+    return _public().get(id(resolve_name(owner)), owner) + name.removeprefix(owner)
+
+
+def _entry(name: str) -> str:
+    thing = resolve_name(name)
+    module, _, attribute = name.rpartition(".")
+    if inspect.isclass(thing):
+        # Inherited methods are shown if they are ours, and not if they are scikit-learn's.
+        foreign = (base for base in thing.__mro__ if not base.__module__.startswith("logitbook"))
+        bases = ", ".join(base.__name__ for base in foreign)
+        directive = f"autoclass:: {attribute}\n   :members:\n   :inherited-members: {bases}"
+    elif inspect.ismodule(thing):
+        directive = f"automodule:: {name}\n   :members:"
+    else:
+        directive = f"{'autofunction' if callable(thing) else 'autodata'}:: {attribute}"
+    return f"```{{eval-rst}}\n.. currentmodule:: {module}\n\n.. {directive}\n```"

@@ -1,0 +1,102 @@
+"""Turn an executed chapter's tags and outputs into the markup of the site or of the PDF."""
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from itertools import count
+from typing import Any
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
+
+from booktools import notebooks
+from booktools.notebooks import FOLDS, about, tags
+from booktools.site import api
+from booktools.site.boxes import groups
+from booktools.site.media import Medium
+
+MARKS = {"assumed": "rests on an assumed step", "approximate": "an approximation"}
+
+
+def dress(executed: NotebookNode, name: str, medium: Medium) -> NotebookNode:
+    """A notebook for MyST-NB to render. `name` is the file's stem, such as 04-laplace."""
+    notebook = deepcopy(executed)
+    _dress_outputs(notebook, name, medium)
+    cells = []
+    pitfalls = count(1)
+    for group in groups(notebook, name):
+        body = [piece for cell in group.cells for piece in _dress_cell(cell, medium)]
+        if group.kind:
+            opening, closing = medium.box(group.kind, group.title)
+            if group.kind == "pitfall":
+                opening = target(f"pitfall-{name}-{next(pitfalls)}") + opening
+            body = [new_markdown_cell(opening), *body, new_markdown_cell(closing)]
+        cells += body
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"
+    notebook.cells = cells
+    # Sphinx would take the rest for bibliographic fields.
+    kept = ("kernelspec", "language_info")
+    notebook.metadata = {key: notebook.metadata[key] for key in kept}
+    return notebook
+
+
+def target(label: str) -> str:
+    """A place to link to. The comment takes the label, which raw markup cannot carry."""
+    return f"\n({label})=\n% anchor\n"
+
+
+def with_portable_links(markdown: str) -> str:
+    """JupyterLab keeps the capitals of a heading in its anchor, and MyST drops them."""
+    anchor = re.compile(r"(\]\((?:[\w-]+\.(?:ipynb|md))?#)([^)\s]+)\)")
+    return anchor.sub(lambda link: link[1] + re.sub(r"[^\w-]", "", link[2].lower()) + ")", markdown)
+
+
+def result_box(result: dict[str, Any], medium: Medium, source: str = "") -> str:
+    """A numbered result. `source` is a link to where it is derived."""
+    opening, closing = medium.box("result", f"Result {result['number']}. {result['title']}")
+    notes = [
+        source,
+        ", ".join(map(api.link, result.get("library") or [])),
+        f"Bishop §{result['prml']}" if result.get("prml") else "",
+        *(f"*{MARKS[mark]}*" for mark in result.get("marks") or []),
+    ]
+    parts = [
+        opening,
+        *(f"$$\n{formula}\n$$" for formula in result["formulas"]),
+        result.get("statement"),
+        result.get("conditions"),
+        medium.small_print(" · ".join(filter(None, notes))) if any(notes) else "",
+        closing,
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _dress_cell(cell: NotebookNode, medium: Medium) -> Iterator[NotebookNode]:
+    prompt = next((FOLDS[tag] for tag in tags(cell) if tag in FOLDS), None)
+    if cell.cell_type == "markdown":
+        yield NotebookNode(cell, source=with_portable_links(cell.source))
+    elif cell.cell_type != "code" or prompt is None or "remove-cell" in tags(cell):
+        yield cell
+    else:
+        if fold := medium.fold(prompt):
+            yield new_markdown_cell(fold[0])
+            yield NotebookNode(cell, outputs=[])
+            yield new_markdown_cell(fold[1])
+        if cell.outputs:
+            yield NotebookNode(cell, metadata=NotebookNode(tags=[*tags(cell), "remove-input"]))
+
+
+def _dress_outputs(notebook: NotebookNode, name: str, medium: Medium) -> None:
+    chapter, figures = name.partition("-")[0].lstrip("0"), count(1)
+    for output in notebooks.outputs(notebook):
+        details = about(output)
+        if details.get("kind") in ("figure", "slider"):
+            myst = medium.figure(output.data["text/html"], details, f"{chapter}.{next(figures)}")
+        elif details.get("kind") == "result":
+            myst = target(f"result-{details['number']}") + result_box(details, medium)
+        elif details:
+            myst = medium.output(details["kind"], output.data)
+        else:
+            continue
+        output.data = {"text/markdown": myst}
