@@ -1,0 +1,104 @@
+"""A change of basis for the columns, where raw units would cost the fit its digits.
+
+A timestamp is nearly a multiple of the bias, and the Hessian squares that nearness. So such a
+column is replaced by what is left of it after the columns before it are subtracted. The model
+is the same: design @ w = (design @ T) @ u, with w = T u.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve_triangular
+
+from logitbook.links import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """T = diag(1 / units) @ mixing, where ``mixing`` is triangular in the order ``order``.
+
+    ``units`` are powers of two, at least as large as the values, so dividing by them is exact.
+    Only the columns ``mixed`` of ``mixing`` differ from those of a diagonal matrix.
+    """
+
+    units: Array
+    mixing: Array
+    order: NDArray[np.intp]
+    mixed: NDArray[np.intp]
+
+    @property
+    def matrix(self) -> Array:
+        """T."""
+        return self.mixing / self.units[:, None]
+
+    @property
+    def log_determinant(self) -> float:
+        """ln |det T|."""
+        return float(np.log(np.abs(self.mixing.diagonal())).sum() - np.log(self.units).sum())
+
+    def apply(self, block: Array) -> Array:
+        """block @ T, accurate even where twelve digits cancel."""
+        scaled = block / self.units
+        result = scaled * self.mixing.diagonal()
+        if len(self.mixed):
+            result[:, self.mixed] = _accurate_product(scaled, self.mixing[:, self.mixed])
+        return result
+
+    def coordinates(self, weights: Array) -> Array:
+        """The u with T u = w, for each row w of ``weights``."""
+        triangle = self.mixing[np.ix_(self.order, self.order)]
+        result = np.empty_like(weights)
+        right = (weights * self.units)[..., self.order].T
+        result[..., self.order] = solve_triangular(triangle, right, check_finite=False).T
+        return result
+
+    def gradient(self, gradient: Array) -> Array:
+        """Each row, a gradient by u, as the gradient by w."""
+        triangle = self.mixing[np.ix_(self.order, self.order)]
+        result = np.empty_like(gradient)
+        right = gradient[:, self.order].T
+        result[:, self.order] = solve_triangular(triangle, right, trans="T", check_finite=False).T
+        return result * self.units
+
+
+def basis_from_triangle(
+    triangle: Array, units: Array, order: NDArray[np.intp], weak: float
+) -> Basis:
+    """The basis for a design whose columns, over ``units`` and in ``order``, are Q @ triangle.
+
+    A column is replaced if less than the fraction ``weak`` of its length is its own.
+    """
+    lengths = np.hypot.reduce(triangle, axis=0)
+    lengths[lengths == 0] = 1.0
+    triangle = triangle / lengths
+    own = np.abs(triangle.diagonal())
+    np.fill_diagonal(triangle, np.copysign(np.maximum(own, 1e-16), triangle.diagonal()))
+    identity = np.eye(len(order))
+    ordered = np.where(own < weak, solve_triangular(triangle, identity), identity)
+    mixing = np.empty_like(ordered)
+    mixing[np.ix_(order, order)] = ordered / lengths[:, None]
+    return Basis(units, mixing, order, order[own < weak])
+
+
+def power_of_two_above(values: Array) -> Array:
+    """For each value the next power of two, and 1 for 0."""
+    return np.ldexp(1.0, np.minimum(np.frexp(values)[1], 1023))
+
+
+def _accurate_product(left: Array, right: Array) -> Array:
+    """left @ right, about seven digits better than usual, for entries of ``left`` up to 1.
+
+    The leading bits of both are split off, so few that their product has no rounding error at
+    all. What remains is small, and so is its error (the splitting of Ozaki and others).
+    """
+    bits = (52 - left.shape[1].bit_length()) // 2
+    left_head = _leading_bits(left, 1.0, bits)
+    right_head = _leading_bits(right, power_of_two_above(np.abs(right).max(axis=0)), bits)
+    return left_head @ right_head + (left_head @ (right - right_head) + (left - left_head) @ right)
+
+
+def _leading_bits(values: Array, bound: float | Array, bits: int) -> Array:
+    """Round to multiples of bound / 2**bits, by adding and removing a much larger number."""
+    large = 1.5 * 2.0 ** (52 - bits) * bound
+    return (values + large) - large

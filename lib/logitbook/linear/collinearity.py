@@ -1,0 +1,101 @@
+"""Whether some columns are linearly dependent, to within the precision they were stored with."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solve_triangular
+
+from logitbook.errors import CollinearityError
+from logitbook.linear.rows import Rows
+from logitbook.links import Array
+
+ROUNDING_ERRORS = 4  # a stored value may be off by this many epsilons of its size,
+ARITHMETIC_ERROR = 1e-13  # and by this share of its column's spread, from earlier arithmetic
+EPSILON = float(np.finfo(float).eps)
+
+
+def triangle(
+    rows: Rows, columns: NDArray[np.intp], units: Array, row_weights: Array | None = None
+) -> Array:
+    """R of the QR decomposition of [1, design[:, columns] / units], by blocks of rows.
+
+    Unlike designᵀdesign it does not square the condition number. The first row of R gives the
+    means; the rest is found from values less a typical row, so that offsets cost no digits.
+    """
+    typical = 0 if row_weights is None else int(row_weights.argmax())
+    origin = rows.read(slice(typical, typical + 1)).design[0, columns] / units
+    size = len(columns) + 1
+    result = np.zeros((size, size))
+    for part in rows.slices():
+        design = rows.read(part).design
+        block = np.column_stack([np.ones(len(design)), design[:, columns] / units - origin])
+        if row_weights is not None:
+            block *= np.sqrt(row_weights[part])[:, None]
+        result = np.linalg.qr(np.vstack([result, block]), mode="r")
+    result[0, 1:] += result[0, 0] * origin
+    return result
+
+
+def require_independent(rows: Rows, flat: NDArray[np.intp], factor: Array) -> None:
+    """Raise if one of the columns ``flat``, whose `triangle` is given, repeats the earlier ones.
+
+    It does if what is left of it, after the best combination of them is subtracted, is no
+    larger than the rounding errors of the columns involved.
+    """
+    lengths = np.hypot.reduce(factor[:, 1:], axis=0)
+    spreads = np.hypot.reduce(factor[1:, 1:], axis=0)
+    epsilons = np.array([_epsilon(rows, j) for j in flat])
+    noise = ROUNDING_ERRORS * epsilons * lengths + ARITHMETIC_ERROR * spreads
+    square = np.linalg.qr(factor[:, 1:], mode="r")
+    for j in range(len(flat)):
+        combination = np.append(solve_triangular(square[:j, :j], square[:j, j]), 1.0)
+        allowance = np.linalg.norm(combination * noise[: j + 1])
+        if abs(square[j, j]) <= allowance:
+            involved = _involved(square[: j + 1, : j + 1], combination, allowance)
+            raise CollinearityError(_message(rows, flat, flat[involved], epsilons[involved].max()))
+
+
+def _involved(square: Array, combination: Array, allowance: float) -> NDArray[np.intp]:
+    """The columns without which the others would not be dependent."""
+    inverse = solve_triangular(square[:-1, :-1], np.eye(len(square) - 1))
+    # Leaving out column i leaves its coefficient times the part of it that is its own.
+    left_over = np.abs(combination[:-1]) / np.linalg.norm(inverse, axis=1)
+    needed = left_over > allowance
+    if not needed.any():  # stand-ins for one another: name all that take part
+        needed = np.abs(combination[:-1]) * np.linalg.norm(square[:, :-1], axis=0) > allowance
+    return np.flatnonzero(np.append(needed, True))
+
+
+def _epsilon(rows: Rows, j: int) -> float:
+    """The relative precision of a column. Converting float32 to float64 does not improve it."""
+    stored: Any = rows.table.column(j)
+    values = stored if rows.kept is None else stored[rows.kept]
+    if values.dtype.kind != "f":
+        return EPSILON
+    kind = np.finfo(np.float16 if values.dtype.itemsize == 2 else np.float32)
+    with np.errstate(over="ignore"):
+        if not all((part.astype(kind.dtype) == part).all() for part in (values[:100], values)):
+            return EPSILON
+    whole = values == np.rint(values)
+    if values.dtype.itemsize < 8:  # small whole numbers are exact in any type
+        exact = whole.all() and np.abs(values).max() < 1 / kind.eps
+    else:  # so are short fractions, such as 0.5: a rounded value fills its last bits
+        exact = not (values[~whole].astype(np.float32).view(np.uint32) & 3).any()
+    return EPSILON if exact else float(kind.eps)
+
+
+def _message(rows: Rows, flat: NDArray[np.intp], involved: NDArray[np.intp], eps: float) -> str:
+    named = rows.table.labels(involved)
+    if len(involved) == 1:
+        return (
+            f"In design, {named} is zero in every row, so its weight cannot be determined. Drop "
+            "it, or give a prior, as in alpha=1."
+        )
+    precision = "" if eps == EPSILON else f", to the precision they were stored with ({eps:.0e})"
+    too_few = f" There are more columns ({len(flat)}) than rows ({len(rows.codes)})."
+    return (
+        f"In design, {named} are linearly dependent{precision}, so their weights cannot be told "
+        f"apart.{too_few if len(flat) > len(rows.codes) else ''} Drop one of them, or give a "
+        "prior, as in alpha=1."
+    )

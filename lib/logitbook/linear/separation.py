@@ -1,0 +1,188 @@
+"""Whether the classes are separated, in which case no finite weights maximise the likelihood.
+
+A *margin* is a row's activation for its own class less that for one other class. The data are
+separated if some change of the weights lowers no margin and raises at least one. A linear
+programme looks for such a direction, and what it finds is then checked on every row.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logitbook.errors import ConvergenceError, SeparationError
+from logitbook.inputs import Index
+from logitbook.linear.rows import Rows
+from logitbook.links import Array
+
+# How far a row may lie on the wrong side of the boundary, relative to the size of the values.
+ON_BOUNDARY = 1e-14  # up to this it counts as lying on the boundary
+TOO_CLOSE = 1e-12  # and up to this, rounding may have decided the side
+SOLVER_SLACK = 1e-9  # what the linear programme cannot resolve
+MAX_ROUNDS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """The margins as linear functions of a direction (K - 1, flat columns). Class 0 is held at 0.
+
+    Columns are scaled by their typical size and rows to length 1, which changes no sign, and
+    keeps an outlier from making all other rows look alike.
+    """
+
+    rows: Rows
+    flat: NDArray[np.intp]
+    sizes: Array
+
+    def features(self, which: Index) -> Array:
+        """The scaled rows."""
+        scaled = self.rows.read(which).design[:, self.flat] / self.sizes
+        return scaled / np.maximum(np.hypot.reduce(scaled, axis=1, keepdims=True), 1e-300)
+
+    def along(self, direction: Array) -> Array:
+        """Every margin, (N, K). That of a row against its own class is 0."""
+        weights = np.vstack([np.zeros(len(self.flat)), direction.reshape(-1, len(self.flat))])
+        result = np.empty((len(self.rows.codes), len(weights)))
+        for part in self.rows.slices():
+            a = self.features(part) @ weights.T
+            result[part] = a[np.arange(len(a)), self.rows.codes[part]][:, None] - a
+        return result
+
+    def matrix(self, entries: NDArray[np.intp]) -> Array:
+        """The coefficients of the margins at these flat places in the (N, K) array."""
+        each_class = np.eye(len(self.rows.classes))[:, 1:]
+        row, other = np.divmod(entries, len(each_class))
+        signs = each_class[self.rows.codes[row]] - each_class[other]
+        return (signs[:, :, None] * self.features(row)[:, None, :]).reshape(len(row), -1)
+
+    def total(self) -> Array:
+        """The coefficients of the sum of all margins."""
+        n_classes = len(self.rows.classes)
+        others = np.arange(1, n_classes)[:, None]
+        result = np.zeros((n_classes - 1, len(self.flat)))
+        for part in self.rows.slices():
+            result += (n_classes * (self.rows.codes[part] == others) - 1.0) @ self.features(part)
+        return result.ravel()
+
+
+def require_overlap(rows: Rows, flat: NDArray[np.intp]) -> None:
+    """Raise if the columns ``flat`` of ``rows``, in its basis, separate the classes."""
+    margins = Margins(rows, flat, _typical_sizes(rows, flat))
+    direction = _search(margins)
+    if direction is None:
+        return
+    direction = _polish(margins, direction)
+    along = margins.along(direction)
+    if along.max() <= SOLVER_SLACK or along.min() < -TOO_CLOSE:
+        return
+    named = rows.table.labels(_columns(margins, direction))
+    if along.min() < -ON_BOUNDARY:
+        raise ConvergenceError(
+            f"In design, {named} may separate the classes: they overlap by so little that "
+            "rounding error could be the cause. Give a prior, as in alpha=1."
+        )
+    raise SeparationError(_message(rows, named, along))
+
+
+def _typical_sizes(rows: Rows, flat: NDArray[np.intp]) -> Array:
+    """For each column, about the median size of its values that are not zero."""
+    medians = []
+    for block in rows.blocks():
+        sizes = np.sort(np.abs(block.design[:, flat]), axis=0)
+        # A mixed column has rounding noise where the exact value is zero.
+        sizes[sizes < 1e-15 * sizes[-1] * np.isin(flat, rows.basis.mixed if rows.basis else [])] = 0
+        middle = len(sizes) - 1 - np.count_nonzero(sizes, axis=0) // 2
+        medians.append(sizes[middle, np.arange(len(flat))])
+    return np.array([np.median(m[m > 0]) if m.any() else 1.0 for m in np.transpose(medians)])
+
+
+def _search(margins: Margins) -> Array | None:
+    """A separating direction of least absolute sum, which favours few columns, or None.
+
+    Few margins constrain the answer, so they are added only when they are found violated.
+    """
+    from scipy.optimize import linprog  # slow to import, and most fits never need it
+
+    total = margins.total()
+    if not total.any():
+        return None
+    total /= np.abs(total).max()
+    size = len(total)
+    constraints = np.empty((0, size))
+    for _ in range(MAX_ROUNDS):
+        # The direction is the difference of two non-negative vectors.
+        answer = linprog(
+            np.ones(2 * size),
+            A_ub=np.hstack([-constraints, constraints]),
+            b_ub=np.zeros(len(constraints)),
+            A_eq=np.append(total, -total)[None],
+            b_eq=[1.0],
+            options={"primal_feasibility_tolerance": SOLVER_SLACK / 10},
+        )
+        if answer.status == 2:  # infeasible
+            return None
+        if not answer.success:
+            break
+        direction = answer.x[:size] - answer.x[size:]
+        direction /= np.linalg.norm(direction)
+        along = margins.along(direction).ravel()
+        violated = np.flatnonzero(along < -SOLVER_SLACK)
+        if len(violated) == 0:
+            return direction
+        # From the worst to the mildest, evenly: the very worst tend to be alike.
+        violated = violated[np.argsort(along[violated])]
+        chosen = violated[:: max(1, len(violated) // (50 + 2 * size))]
+        constraints = np.vstack([constraints, margins.matrix(chosen)])
+    raise ConvergenceError(
+        "The linear programme could not decide whether the classes are separated. Give a prior, "
+        "as in alpha=1."
+    )
+
+
+def _polish(margins: Margins, direction: Array) -> Array:
+    """Remove the solver's slack, by putting the rows nearest the boundary exactly on it."""
+    for _ in range(3):
+        along = margins.along(direction).ravel()
+        if along.min() >= -ON_BOUNDARY:
+            break
+        near = np.flatnonzero((np.abs(along) <= SOLVER_SLACK) & (along != 0))
+        near = near[np.argsort(along[near])][:: max(1, len(near) // (50 + 10 * len(direction)))]
+        correction = np.linalg.lstsq(margins.matrix(near), along[near], rcond=1e-7)[0]
+        direction = direction - correction
+    return direction
+
+
+def _columns(margins: Margins, direction: Array) -> NDArray[np.intp]:
+    """The user's columns that take part, leaving out a bias unless it acts alone."""
+    rows, flat = margins.rows, margins.flat
+    weights = direction.reshape(-1, len(flat))
+    weights = np.where(np.abs(weights) > SOLVER_SLACK, weights, 0.0) / margins.sizes
+    if rows.basis is not None:
+        weights = weights @ rows.basis.matrix[np.ix_(flat, flat)].T
+    kept = rows.in_table(slice(None))
+    ranges = np.array([np.ptp(rows.table.column(j)[kept].astype(float)) for j in flat])
+    effects = np.abs(weights).max(axis=0) * ranges
+    return flat[effects > 1e-6 * effects.max() if effects.any() else weights.any(axis=0)]
+
+
+def _message(rows: Rows, named: str, along: Array) -> str:
+    remedy = "Give a prior, as in alpha=1, which keeps the weights finite."
+    present = np.bincount(rows.codes, minlength=len(rows.classes)) > 0
+    if not present.all():
+        return (
+            f"No row has the class {rows.classes[~present].tolist()[0]!r}, so the likelihood "
+            f"has no maximum: it rises for ever as that class is made less likely. {remedy}"
+        )
+    clear = along > SOLVER_SLACK
+    apart = rows.classes[[k for k in range(len(present)) if _stands_apart(rows, clear, k)]]
+    detail = f"{clear.any(axis=1).sum():,} of the {len(along):,} rows can be fitted ever better"
+    if 0 < len(apart) < len(present):
+        detail = f"class {apart.tolist()[0]!r} can be told from the rest without error"
+    return (
+        f"The classes are separated by {named} of design: {detail}, so the likelihood has no "
+        f"maximum and the weights would grow without limit. {remedy}"
+    )
+
+
+def _stands_apart(rows: Rows, clear: NDArray[np.bool_], k: int) -> bool:
+    return bool(clear[rows.codes != k, k].all())
