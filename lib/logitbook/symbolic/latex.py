@@ -307,5 +307,6 @@ def _joined(text: str, item: str) -> str:
 
 def approach(limit: sp.Limit) -> str:
     _, variable, point, _ = limit.args
-    side = {(1,): "^{+}", (-1,): "^{-}"}.get(sides(limit), "") if not point.is_infinite else ""
+    first, *others = sides(limit)
+    side = "" if others or point.is_infinite else "^{+}" if first > 0 else "^{-}"
     return rf"{latex(variable)} \to {latex(point)}{side}"

@@ -56,17 +56,17 @@ class NoValueError(ArithmeticError):
 
 
 @cache
-def _cumulative(kind: type[Named]) -> sp.Expr:
+def _cumulative(body: sp.Expr) -> sp.Expr:
     """A definition's body. One like Φ is put in closed form, to spare a quadrature per use."""
-    if isinstance(kind.body, sp.Integral) and len(kind.body.limits) == 1:
-        integral = unfold(kind.body)
+    if isinstance(body, sp.Integral) and len(body.limits) == 1:
+        integral = unfold(body)
         if len(integral.limits) == 1 and sp.Tuple(*integral.limits[0][1:]).free_symbols:
-            return calculus.closed_form(integral.function, *integral.limits[0]) or kind.body
-    return kind.body
+            return calculus.closed_form(integral.function, *integral.limits[0]) or body
+    return body
 
 
 def needs_quadrature(node: sp.Basic) -> bool:
-    inside = (*node.args, _cumulative(type(node))) if isinstance(node, Named) else node.args
+    inside = (*node.args, _cumulative(node.body)) if isinstance(node, Named) else node.args
     return isinstance(node, sp.Integral) or any(map(needs_quadrature, inside))
 
 
@@ -87,7 +87,7 @@ def compiled(node: sp.Basic, context: Any) -> Compiled:
     if node in CONSTANTS:
         return lambda point, scope: 1 * getattr(context, CONSTANTS[node])
     if isinstance(node, Named):
-        return _bound(_cumulative(type(node)), node.parameters, node.args, context)
+        return _bound(_cumulative(node.body), node.parameters, node.args, context)
     if isinstance(node, sp.Subs):
         return _bound(node.expr, node.variables, node.point, context)
     if isinstance(node, sp.Sum | sp.Product):

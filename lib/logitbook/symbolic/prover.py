@@ -78,9 +78,9 @@ def proves_equal(before: sp.Expr, after: sp.Expr, facts: Sequence[Fact] = ()) ->
     if usable:
         with sp.evaluate(False):
             rewritten = before.xreplace(usable)
-        if all(_equal(*case, facts) for case in _cases(rewritten, after)):
+        if all(_equal(left, right, facts) for left, right in _cases(rewritten, after)):
             return True
-    return all(_equal(*case, facts) for case in _cases(before, after))
+    return all(_equal(left, right, facts) for left, right in _cases(before, after))
 
 
 def _equal(before: sp.Expr, after: sp.Expr, facts: Sequence[Fact]) -> bool:

@@ -126,10 +126,10 @@ def _point(seed: int, premises: Premises) -> Point | None:
 def _residuals(point: Point, premises: Premises) -> Callable[[], list]:
     cases = []
     for premise in premises:
-        sides = [compiled(side, mpmath.mp) for side in premise.args]
+        left, right = (compiled(side, mpmath.mp) for side in premise.args)
         over = free_indices(premise)
         spans = [range(i.lower, compiled(i.upper, mpmath.mp)(point, {}) + 1) for i in over]
-        cases += [(*sides, dict(zip(over, values, strict=True))) for values in product(*spans)]
+        cases += [(left, right, dict(zip(over, values, strict=True))) for values in product(*spans)]
 
     def residuals() -> list:
         point.used.clear()
