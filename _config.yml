@@ -36,7 +36,6 @@ sphinx:
     - sphinx.ext.viewcode
     - sphinx-mathjax-offline
     - booktools.site
-    - booktools.homework.site
   recursive_update: true
   config:
     project: logitbook

@@ -1,38 +1,53 @@
-// CSS cannot tell how wide a typeset formula is, so this decides where each reason stands.
+// What CSS cannot do, because it depends on how wide MathJax has made a formula.
 (() => {
-  const ROOM_FOR_A_REASON = 150; // pixels
+  const ROOM_FOR_A_REASON = 170; // pixels
+  const GAP = 14;
 
+  const widthOf = (cell) => Math.ceil(cell?.querySelector("mjx-container")?.offsetWidth ?? 0) + 4;
+
+  // The reasons stand in a column beside the lines. A line too long for that pushes its reason
+  // down a row, and if most lines are, every reason stands beneath its line.
   function arrange(derivation) {
-    if (!derivation.clientWidth) return; // it is inside a closed fold
-    derivation.classList.remove("stacked", "narrow");
-    const overflows = () => derivation.scrollWidth > derivation.clientWidth + 1;
-    const reason = derivation.querySelector("td.reason");
-    if (overflows() || (reason && reason.clientWidth < ROOM_FOR_A_REASON)) {
-      derivation.classList.add("stacked"); // each reason beneath its line
-      if (overflows()) derivation.classList.add("narrow"); // and the left side above them all
-    }
+    const full = derivation.clientWidth - 1;
+    if (full < 0) return; // it is inside a closed fold
+    const lines = [...derivation.querySelectorAll("td.line")].map(widthOf);
+    const natural = widthOf(derivation.querySelector("td.left"));
+    const leftAbove = natural + Math.max(...lines) > full || natural > 0.4 * full;
+    const left = leftAbove ? GAP : natural;
+    const short = lines.filter((line) => left + line + GAP + ROOM_FOR_A_REASON <= full);
+    const stacked = 2 * short.length <= lines.length;
+    const column = stacked ? GAP : Math.max(...short) + GAP;
+
+    derivation.classList.add("arranged");
+    derivation.classList.toggle("left-above", leftAbove);
+    derivation.classList.toggle("stacked", stacked);
+    derivation.style.setProperty("--left", `${left}px`);
+    derivation.style.setProperty("--reason", `${full - left - column}px`);
+    derivation.style.setProperty("--line", `${stacked ? full - left : column}px`);
+  }
+
+  // MathJax cannot break an inline formula, so one that is wider than its paragraph scrolls.
+  function markWide() {
+    const inline = "article :is(p, figcaption, td.reason) > span.math";
+    [...document.querySelectorAll(inline)]
+      .filter((maths) => widthOf(maths) > maths.parentElement.clientWidth + 4)
+      .forEach((maths) => maths.classList.add("wide"));
   }
 
   window.addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
     const widths = new WeakMap();
     const observer = new ResizeObserver((entries) => {
-      for (const { target, contentRect } of entries) {
-        if (widths.get(target) === contentRect.width) continue;
-        widths.set(target, contentRect.width);
-        requestAnimationFrame(() => arrange(target));
+      const resized = entries.filter((box) => widths.get(box.target) !== box.contentRect.width);
+      resized.forEach((box) => widths.set(box.target, box.contentRect.width));
+      if (resized.length) {
+        requestAnimationFrame(() => {
+          resized.filter((box) => box.target.matches("div")).forEach((box) => arrange(box.target));
+          markWide();
+        });
       }
     });
-    document.querySelectorAll("div.derivation").forEach((element) => observer.observe(element));
-
-    // MathJax cannot break an inline formula, so one that is wider than its paragraph scrolls.
-    const markWide = () => {
-      const wide = [...document.querySelectorAll("article :is(p, figcaption) > span.math")].filter(
-        (maths) => maths.firstElementChild?.offsetWidth > maths.parentElement.clientWidth,
-      );
-      wide.forEach((maths) => maths.classList.add("wide"));
-    };
-    markWide();
+    document.querySelectorAll("article, div.derivation").forEach((box) => observer.observe(box));
     document.addEventListener("toggle", markWide, true);
 
     // On a small screen, a tap opens a figure at its full size.

@@ -53,3 +53,19 @@ def unfold(page: Page, selector: str = "article details") -> None:
 
 def maths_faults(page: Page) -> list[str]:
     return page.evaluate(_MATHS_FAULTS)
+
+
+def cut_off(page: Page) -> list[str]:
+    """Whatever reaches beyond the window with no box of its own to scroll in."""
+    return page.evaluate(
+        """async () => {
+          await new Promise(done => setTimeout(done, 300));  // the folds have just been opened
+          const scrolls = box => box.tagName != 'ARTICLE'
+            && (getComputedStyle(box).overflowX == 'auto' || scrolls(box.parentElement));
+          const parts = 'article :is(mjx-container, table, pre, img, a, code)';
+          return [...document.querySelectorAll(parts)]
+            .filter(part => part.getBoundingClientRect().right > innerWidth + 1)
+            .filter(part => !scrolls(part.parentElement))
+            .map(part => part.textContent.slice(0, 80));
+        }"""
+    )

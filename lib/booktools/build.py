@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from booktools.notebooks import ROOT
@@ -18,16 +19,28 @@ LATEX_FILES = ("fontspec.sty", "framed.sty", "adjustbox.sty", "FreeSerif.otf")
 TOLERATED_OVERHANG = 2.0  # points
 
 
-def sphinx(root: Path, builder: str) -> Path:
+def sphinx(root: Path, builder: str, extras: Sequence[Path] = ()) -> Path:
     """Run Jupyter Book into an empty folder, so that nothing withdrawn stays published."""
     output = root / "_build" / builder
     for stale in (output, root / "_build" / ".doctrees"):
         shutil.rmtree(stale, ignore_errors=True)
+    output.mkdir(parents=True, exist_ok=True)
+    for extra in extras:
+        shutil.copy(extra, output)
     program = "from jupyter_book.cli.main import main; main()"
     options = ["--builder", builder, "--warningiserror", "--keep-going", "--quiet"]
     if subprocess.run([sys.executable, "-c", program, "build", str(root), *options]).returncode:
         sys.exit("The build failed. The cause is above.")
     return output
+
+
+def site(root: Path) -> Path:
+    """The site offers the PDF too, if one has been made since the book last changed."""
+    book = root / "_build" / "logitbook.pdf"
+    patterns = ("*.yml", "chapters/**/*.*", "homework/**/*.*", "lib/**/*.py")
+    changed = max(path.stat().st_mtime for pattern in patterns for path in root.glob(pattern))
+    fresh = book.exists() and book.stat().st_mtime >= changed
+    return sphinx(root, "html", [book] if fresh else []) / "index.html"
 
 
 def missing_latex() -> list[str]:
@@ -70,7 +83,7 @@ def main() -> None:
     if arguments.medium == "pdf":
         print(f"The PDF is {pdf(arguments.book)}")
     else:
-        print(f"The site starts at {sphinx(arguments.book, 'html') / 'index.html'}")
+        print(f"The site starts at {site(arguments.book)}")
 
 
 if __name__ == "__main__":

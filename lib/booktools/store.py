@@ -36,6 +36,19 @@ def stored_form(executed: NotebookNode) -> NotebookNode:
     return notebook
 
 
+def gaps(notebook: NotebookNode) -> list[str]:
+    """The ways in which nbval would pass this notebook without comparing all of it."""
+    found = [] if any(notebooks.outputs(notebook)) else ["it has no outputs: run `make store`"]
+    for number, cell in enumerate(notebook.cells, start=1):
+        if cell.cell_type != "code" or not cell.source.strip():
+            continue
+        if cell.execution_count is None:
+            found.append(f"cell {number} has not been run: run `make store`")
+        if re.search(r"nbval.(skip|ignore)|raises.exception", f"{cell.source} {tags(cell)}", re.I):
+            found.append(f"cell {number} is exempt from nbval")
+    return found
+
+
 def _fold_in_jupyterlab(cell: NotebookNode) -> None:
     for key in ("jupyter", "collapsed"):
         cell.metadata.pop(key, None)

@@ -15,7 +15,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 
-from booktools.site import api, pages
+from booktools.site import api, downloads, pages
 from booktools.site.dress import dress, with_portable_links
 from booktools.site.execute import executed_chapters
 from booktools.site.media import Medium, Print, Web
@@ -30,6 +30,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-outdated", lambda app, env, *changes: sorted(env.found_docs))
     app.connect("env-before-read-docs", partial(_execute, book))
     app.connect("source-read", partial(_rewrite, book))
+    app.connect("html-page-context", _offer_pdf, priority=900)  # after the theme adds its buttons
     # Sphinx looks for maths in Markdown only, and would leave that of the outputs raw.
     app.set_html_assets_policy("always")
     return {"parallel_read_safe": False}
@@ -49,6 +50,17 @@ def _add_code_font(app: Sphinx, config: Config) -> None:
     config.latex_additional_files = [*config.latex_additional_files, *map(str, fonts)]
 
 
+def _offer_pdf(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """If the site has the PDF, its download button gives that, instead of printing the page."""
+    if not Path(app.outdir, "logitbook.pdf").exists():
+        return
+    for group in context.get("header_buttons", []):
+        for button in group.get("buttons", []):
+            if button.get("label") == "download-pdf-button":
+                address = context["pathto"]("logitbook.pdf", 1)
+                button.update(type="link", url=address, tooltip="Download the whole book")
+
+
 def _execute(book: pages.Book, app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
     paths = [Path(env.doc2path(name)) for name in sorted(env.found_docs)]
     paths = [path for path in paths if path.suffix == ".ipynb"]
@@ -66,6 +78,7 @@ def _rewrite(book: pages.Book, app: Sphinx, docname: str, source: list[str]) -> 
         "pitfalls": lambda: pages.pitfalls(book, medium),
         "assumed": lambda: pages.assumed_steps(book),
         "api": lambda: api.reference(pages.library_names(book)),
+        "downloads": downloads.listing,
     }
     text = GENERATED.sub(lambda marker: generators[marker[1]](), source[0])
     source[0] = with_portable_links(text)

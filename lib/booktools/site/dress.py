@@ -63,9 +63,9 @@ def result_box(result: dict[str, Any], medium: Medium, source: str = "") -> str:
     ]
     parts = [
         opening,
-        *(f"$$\n{formula}\n$$" for formula in result["formulas"]),
+        medium.formulas(result["formulas"]),
         result.get("statement"),
-        result.get("conditions"),
+        f"Holds {result['conditions']}." if result.get("conditions") else "",
         medium.small_print(" · ".join(filter(None, notes))) if any(notes) else "",
         closing,
     ]
@@ -96,7 +96,7 @@ def _dress_outputs(notebook: NotebookNode, name: str, medium: Medium) -> None:
         elif details.get("kind") == "result":
             myst = target(f"result-{details['number']}") + result_box(details, medium)
         elif details:
-            myst = medium.output(details["kind"], output.data)
+            myst = medium.output(output.data, details)
         else:
             continue
         output.data = {"text/markdown": myst}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logitbook.figures.markup import inline_html, inline_latex
+from logitbook.symbolic import display
 
 PICTURE = re.compile(r"data:image/png;base64,([^\"]+)")
 
@@ -49,8 +50,12 @@ class Web:
         html = PICTURE.sub(lambda png: f"../_images/{save_picture(png[1], folder)}", html)
         return raw("html", html.replace("<figcaption>", f"<figcaption><b>Figure {number}.</b> "))
 
-    def output(self, kind: str, data: dict[str, str]) -> str:
-        """A derivation, a check or a table."""
+    def formulas(self, formulas: list[str]) -> str:
+        """Side by side, as many to a line as fit."""
+        return raw("html", display.definitions(formulas).html) if formulas else ""
+
+    def output(self, data: dict[str, str], about: dict[str, Any]) -> str:
+        """A derivation, definitions, a check or a table."""
         return raw("html", data["text/html"])
 
 
@@ -77,11 +82,34 @@ class Print:
             caption += f" (Drawn at {about['label']} = {about['values'][start]}.)"
         name = save_picture(PICTURE.findall(html)[start], self.folder)
         arguments = (f"{about['inches']:g}", name, number, inline_latex(caption))
-        return raw("latex", r"\bookfigure" + "".join(f"{{{part}}}" for part in arguments))
+        return raw("latex", _command("bookfigure", *arguments))
 
-    def output(self, kind: str, data: dict[str, str]) -> str:
-        latex = data["text/latex"]
-        return raw("latex", rf"\begin{{book{kind}}}{latex}\end{{book{kind}}}")
+    def formulas(self, formulas: list[str]) -> str:
+        items = "\n".join(_command("bookformula", formula) for formula in formulas)
+        return raw("latex", _command("bookformulas", items)) if formulas else ""
+
+    def output(self, data: dict[str, str], about: dict[str, Any]) -> str:
+        match about["kind"]:
+            case "definitions":
+                return self.formulas(about["formulas"])
+            case "derivation":
+                steps = "\n".join(map(_step, about["steps"]))
+                conditions = inline_latex(about["conditions"])
+                return raw("latex", _command("bookderivation", about["start"], steps, conditions))
+            case "check":
+                return raw("latex", _command("bookcheck", inline_latex(about["sentence"])))
+            case _:
+                return raw("latex", _command("booktable", data["text/latex"]))
+
+
+def _step(step: dict[str, Any]) -> str:
+    tick = r"\bookproved" if step["proved"] else ""
+    reason, notes = inline_latex(step["reason"]), inline_latex(step["notes"])
+    return _command("bookstep", step["latex"], tick, reason, notes)
+
+
+def _command(name: str, *arguments: str) -> str:
+    return "\\" + name + "".join(f"{{{argument}}}" for argument in arguments)
 
 
 Medium = Web | Print

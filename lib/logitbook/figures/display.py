@@ -26,6 +26,12 @@ _ON_INPUT = (
     "figure.querySelector('output').textContent = this.ariaValueText"
     " = frames[this.value].dataset.value"
 )
+# JupyterLab keeps the arrow keys from an output's controls, so the slider steps itself.
+_ON_KEY = (
+    "const step = {ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1}[event.key];"
+    "if (step) { event.preventDefault(); event.stopPropagation();"
+    "this.stepUp(step); this.oninput() }"
+)
 
 
 def show(fig: Figure, *, caption: str, alt: str) -> None:
@@ -143,14 +149,14 @@ def _image(fig: Figure, alt: str, value: str = "", *, visible: bool = True) -> s
 
 
 def _control(label: str, names: list[str], first: int) -> str:
-    # JupyterLab would take the arrow keys for its own shortcuts, unless told not to.
     return (
         '<label class="control" data-lm-suppress-shortcuts="true" style="display: flex; '
         'gap: 0.4em; align-items: center; max-width: 32em; margin: 0.4em auto">'
         f"<span>{inline_html(label)} =</span>"
         f'<output style="min-width: {max(map(len, names)) + 1}ch">{escape(names[first])}</output>'
         f'<input type="range" min="0" max="{len(names) - 1}" value="{first}" autocomplete="off" '
-        f'aria-valuetext="{escape(names[first])}" style="flex: 1" oninput="{_ON_INPUT}"></label>'
+        f'aria-valuetext="{escape(names[first])}" style="flex: 1" '
+        f'oninput="{_ON_INPUT}" onkeydown="{_ON_KEY}"></label>'
     )
 
 

@@ -1,0 +1,93 @@
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from booktools import build
+from booktools.site import pages
+from booktools.site.boxes import groups
+from booktools.site.dress import dress
+from booktools.site.execute import fingerprint
+from booktools.site.media import Print, Web
+from booktools.store import KERNEL, LANGUAGE
+
+
+def words(text, *tags):
+    return new_markdown_cell(text, metadata={"tags": list(tags)})
+
+
+def code(source, *tags, **about):
+    output = new_output("display_data", {"text/plain": "shown"}, metadata={"logitbook": about})
+    return new_code_cell(source, metadata={"tags": list(tags)}, outputs=[output])
+
+
+@pytest.fixture
+def chapter():
+    cells = [
+        words("# Softmax\n\n## The Jacobian"),
+        code("hidden()", "sympy", kind="result", number=3, title="Slopes", formulas=["a = b"]),
+        words("> **Pitfall: $H$ is singular**\n>\n> It has a null space.", "pitfall"),
+        code("visible()", "pitfall"),
+        words("> **Pitfall: another** On one line.", "pitfall"),
+        words("Back to [prose](02-newton.ipynb#Newton's-step)."),
+    ]
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "language_info": LANGUAGE})
+
+
+def test_a_box_takes_in_cells_until_the_next_title(chapter):
+    found = groups(chapter, "01-softmax")
+    assert [(group.title, len(group.cells)) for group in found] == [
+        ("", 2),
+        ("Pitfall: $H$ is singular", 2),
+        ("Pitfall: another", 1),
+        ("", 1),
+    ]
+    assert found[2].cells[0].source == "On one line."
+
+
+@pytest.mark.parametrize(
+    ("cell", "advice"),
+    [(words("> **Solution**"), "tag it `solution`"), (code("1", "exercise"), "a box opens with")],
+)
+def test_a_box_without_its_tag_or_its_title_is_refused(cell, advice):
+    with pytest.raises(ValueError, match=f"x, cell 1: {advice}"):
+        groups(new_notebook(cells=[cell]), "x")
+
+
+def test_folded_code_is_on_the_site_and_not_in_print(chapter, tmp_path):
+    def sources(medium):
+        cells = dress(chapter, "01-softmax", medium(tmp_path)).cells
+        return " ".join(cell.source for cell in cells if "remove-input" not in str(cell.metadata))
+
+    assert "show the SymPy" in sources(Web) and "hidden()" in sources(Web)
+    assert "visible()" in sources(Print) and "hidden()" not in sources(Print)
+    assert "02-newton.ipynb#newtons-step" in sources(Web)
+
+
+def test_generated_pages_quote_the_chapter_and_link_back(chapter, tmp_path):
+    book = {"01-softmax": chapter}
+    sheet = pages.formula_sheet(book, Web(tmp_path))
+    assert "Result 3. Slopes" in sheet and "a = b" in sheet
+    assert "(01-softmax.ipynb#the-jacobian)" in sheet
+    assert "It has a null space." in pages.pitfalls(book, Web(tmp_path))
+
+
+def test_a_change_in_the_library_makes_the_chapters_run_again(tmp_path):
+    (tmp_path / "links.py").write_text("a = 1")
+    before = fingerprint(tmp_path)
+    assert fingerprint(tmp_path) == before
+    (tmp_path / "links.py").write_text("a = 2")
+    assert fingerprint(tmp_path) != before
+
+
+def test_without_latex_the_packages_are_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SystemExit, match="apt install texlive-xetex"):
+        build.pdf(tmp_path)
+
+
+def test_overhanging_lines_and_lost_letters_are_faults():
+    log = (
+        "Overfull \\hbox (0.4pt too wide) in paragraph at lines 1--2\n"
+        "Overfull \\hbox (31.5pt too wide) detected at line 9\n"
+        "Missing character: There is no ✓ in font FreeSans\n"
+    )
+    assert build.faults(log) == log.splitlines()[1:]

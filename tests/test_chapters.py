@@ -1,0 +1,89 @@
+"""What every chapter must satisfy, beyond running under nbval."""
+
+from pkgutil import resolve_name
+
+import pytest
+import yaml
+
+from booktools import mutate, notebooks, prose, store
+from booktools.notebooks import ROOT, about, read
+from booktools.site.boxes import groups
+
+CHAPTERS = notebooks.chapters()
+HOMEWORK = sorted(ROOT.glob("homework/*/*.ipynb"))
+each_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+
+
+def verified(path):
+    return read(path).metadata.get("logitbook", {}).get("verifies", [])
+
+
+def shown(kind, paths=CHAPTERS):
+    details = (about(output) for path in paths for output in notebooks.outputs(read(path)))
+    return [entry for entry in details if entry.get("kind") == kind]
+
+
+def test_the_contents_list_every_page_and_no_other():
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
+    listed = [toc["root"], *(entry["file"] for part in toc["parts"] for entry in part["chapters"])]
+    pages = [*CHAPTERS, *ROOT.glob("chapters/*.md")]
+    assert sorted(listed) == sorted(f"chapters/{path.stem}" for path in pages)
+
+
+@pytest.mark.parametrize("path", CHAPTERS + HOMEWORK, ids=lambda path: path.stem)
+def test_nbval_has_outputs_to_compare(path):
+    assert store.gaps(read(path)) == []
+
+
+@each_chapter
+def test_chapter_is_as_make_store_leaves_it(path):
+    notebook = read(path)
+    assert notebook == store.stored_form(notebook), "run `make store`"
+    prepared = store.with_colab_setup(notebook, notebooks.settings()["repository"])
+    sources = [[cell.source for cell in version.cells] for version in (notebook, prepared)]
+    assert sources[0] == sources[1], "the repository's address has changed: run `make store`"
+
+
+@each_chapter
+def test_numbers_in_the_prose_come_from_cells(path):
+    assert prose.unsupported_numbers(read(path)) == []
+
+
+@each_chapter
+def test_chapter_has_figures_and_solved_exercises(path):
+    assert len(shown("figure", [path]) + shown("slider", [path])) >= 3
+    boxes = [box for box in groups(read(path), path.stem) if box.kind in ("exercise", "solution")]
+    exercises, solutions = boxes[::2], boxes[1::2]
+    assert [box.kind for box in boxes] == ["exercise", "solution"] * len(exercises)
+    assert len(solutions) >= 3
+    for number, box in enumerate(exercises, start=1):
+        assert box.title.startswith(f"Exercise {int(path.stem[:2])}.{number}")
+
+
+def test_results_are_numbered_in_order_and_cite_functions_that_exist():
+    results = shown("result")
+    assert [result["number"] for result in results] == list(range(1, len(results) + 1))
+    assert results
+    for name in {name for result in results for name in result["library"]}:
+        resolve_name(name)
+
+
+def test_the_book_has_at_least_eight_sliders():
+    assert len(shown("slider")) >= 8
+
+
+@each_chapter
+def test_chapter_names_what_it_verifies(path):
+    assert verified(path)
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        pytest.param(path, name, id=f"{path.stem}-{name}")
+        for path in CHAPTERS
+        for name in verified(path)
+    ],
+)
+def test_chapter_fails_a_check_when_the_library_is_one_percent_wrong(path, name):
+    assert mutate.first_failure(read(path), name) is not None
