@@ -1,0 +1,108 @@
+"""One representative for each family of equivalent weight vectors (chapter 11)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logitbook.network import moves
+from logitbook.network.model import Network
+from logitbook.network.symmetries import MOST_CASES, Group
+
+Candidate = tuple[NDArray, int]  # a weight matrix, and how many symmetries lead to it
+
+
+def canonical_form(net: Network, *, tolerance: float = 1e-6) -> Network:
+    """Return the equivalent network whose weight vector comes last in dictionary order.
+
+    For most weights that means flipping each hidden unit until its bias is positive, and sorting
+    each layer by decreasing bias. Later weights break ties, and weights that differ by no more
+    than the tolerance are tied.
+
+    Examples
+    --------
+    >>> from logitbook.network import Architecture
+    >>> canonical_form(Network(Architecture((1, 2, 1)), [1, 2, -3, 4, 5, 6, 7])).weights
+    array([ 3., -4.,  1.,  2.,  5., -7.,  6.])
+    """
+    return moves.with_matrix(net, _last_in_order(net, tolerance)[0][0])
+
+
+def same_network(first: Network, second: Network, *, tolerance: float = 1e-6) -> bool:
+    """Tell whether flips and permutations turn one weight vector into the other.
+
+    Their canonical forms must agree to within the tolerance. Equal functions are not enough: a
+    unit whose outgoing weights are zero can have any incoming ones.
+
+    Examples
+    --------
+    >>> from logitbook.network import Architecture, flip
+    >>> net = Network(Architecture((1, 1, 1)), [1, 2, 5, 3])
+    >>> same_network(net, flip(net, 0)), same_network(net, net.with_weights(-net.weights))
+    (True, False)
+    """
+    if first.architecture != second.architecture:
+        return False
+    a, b = (canonical_form(net, tolerance=tolerance).weights for net in (first, second))
+    return bool(np.abs(a - b).max() <= tolerance)
+
+
+def count_distinct(net: Network, *, tolerance: float = 1e-6) -> int:
+    """Count the different weight vectors among `equivalent_networks`, without listing them.
+
+    That is `count_symmetries` divided by the number of symmetries that change no weight by more
+    than the tolerance.
+
+    Examples
+    --------
+    Two equal units and one that is zero leave 12 of the 48:
+
+    >>> from logitbook.network import Architecture
+    >>> count_distinct(Network(Architecture((1, 3, 1)), [1, 2, 1, 2, 0, 0, 5, 3, 3, 0]))
+    12
+    """
+    fixed = sum(ways for _, ways in _last_in_order(net, tolerance))
+    return Group(net.architecture).size() // fixed
+
+
+def _last_in_order(net: Network, tolerance: float) -> list[Candidate]:
+    """Settle the hidden units one at a time, keeping every choice that ties for the best.
+
+    The weight vector lists each unit's incoming weights in turn, and they do not change when a
+    later unit moves. So the greedy choice is right, and only ties need a search.
+    """
+    if not 0 < tolerance < np.inf:
+        raise ValueError(f"tolerance must be a positive number, not {tolerance}.")
+    group, architecture = Group(net.architecture), net.architecture
+    candidates = [(moves.reordered(net._matrix(), order), 1) for order in group.listed_exchanges()]
+    team_of = {number: team for team in group.teams for number in team}
+    for place in sorted(team_of):
+        free = [number for number in team_of[place] if number >= place]
+        signs = (1, -1) if place in group.flips else (1,)
+        options = [(W, ways, j, sign) for W, ways in candidates for j in free for sign in signs]
+        merged: dict[bytes, Candidate] = {}
+        for index in _greatest(np.array([sign * W[j] for W, _, j, sign in options]), tolerance):
+            W, ways, j, sign = options[index]
+            numbers = np.arange(len(W))
+            numbers[free] = [j, *(number for number in free if number != j)]
+            W = moves.reordered(W, numbers)
+            if sign < 0:
+                moves.substitute(W, place, -1, -1, group.flips[place])
+            key = (np.round(W[architecture._places] / tolerance) + 0.0).tobytes()
+            merged[key] = W, ways + merged.get(key, (W, 0))[1]
+            if len(merged) > MOST_CASES:
+                raise ValueError(
+                    "So many hidden units have the same incoming weights that over "
+                    f"{MOST_CASES:,} orders tie. Merge those units, or lower the tolerance."
+                )
+        candidates = list(merged.values())
+    vectors = np.array([W[architecture._places] for W, _ in candidates])
+    return [candidates[index] for index in _greatest(vectors, tolerance)]
+
+
+def _greatest(rows: NDArray, tolerance: float) -> NDArray:
+    """Return the numbers of the rows that tie for last place in dictionary order."""
+    tied = np.arange(len(rows))
+    for column in rows.T:
+        tied = tied[column[tied] >= column[tied].max() - tolerance]
+        if len(tied) == 1:
+            break
+    return tied

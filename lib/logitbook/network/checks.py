@@ -1,0 +1,128 @@
+"""A network's arguments, turned into float64 arrays or refused with the reason."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from logitbook.inputs import (
+    as_count,
+    as_finite,
+    as_non_negative,
+    as_numbers,
+    as_table,
+    is_frame,
+    read_only,
+)
+from logitbook.linear.labels import encode_labels
+from logitbook.network.architecture import Architecture
+
+_LARGEST = 1e100  # squares and their sums must not overflow
+
+
+def inputs(X: Any, width: int | None = None, columns: tuple | None = None) -> NDArray:
+    """Return X with shape (N, D). It must match the width and column names, if they are given."""
+    if not is_frame(X):
+        X = as_numbers(X, "X")
+        X = X.reshape(-1, 1) if X.ndim < 2 else X
+    table, everything = as_table(X, "X"), slice(None)
+    if width is not None and table.shape[1] != width:
+        raise ValueError(
+            f"The network has {width} input(s), but X has {table.shape[1]} column(s). Give X the "
+            f"shape (rows, {width}), with no column of ones; a single point is [point]."
+        )
+    if columns is not None and table.names not in (None, columns):
+        raise ValueError(
+            f"X has the columns {list(X.columns)}, but the network was trained on "
+            f"{list(columns)}. Select those, in that order."
+        )
+    values = table.read(everything)
+    table.require_finite(values, everything)
+    return _moderate(values, "X")
+
+
+def column_names(X: Any) -> tuple | None:
+    """Return a data frame's column names."""
+    return tuple(X.columns) if is_frame(X) else None
+
+
+def targets(
+    t: Any, output: str, rows: int, classes: tuple | None = None
+) -> tuple[NDArray, tuple | None]:
+    """Return the targets with shape (N, K), and the classes if t held labels."""
+    if np.ndim(t) not in (1, 2) or len(t) != rows or 0 in np.shape(t):
+        raise ValueError(f"X has {rows} rows, so t must too, but its shape is {np.shape(t)}.")
+    if output not in ("sigmoid", "softmax"):
+        return _moderate(as_finite(t, "t").reshape(rows, -1), "t"), None
+    if _are_labels(t, output, rows) or (classes and np.size(t) == rows):
+        if classes is None and len(set(np.ravel(np.asarray(t, dtype=object)))) == 1:
+            raise ValueError("t has only one class. Give examples of two or more.")
+        found, codes = encode_labels(t, classes, rows, None)
+        if output == "sigmoid" and len(found) > 2:
+            raise ValueError(
+                f"t has {len(found)} classes, and a sigmoid tells two. Use output='softmax'."
+            )
+        one_of_k = np.eye(len(found))[codes]
+        return one_of_k if output == "softmax" else one_of_k[:, 1:], tuple(found.tolist())
+    T = as_non_negative(t, "t").reshape(rows, -1)
+    wrong = T.max(axis=1) > 1 if output == "sigmoid" else np.abs(T.sum(axis=1) - 1) > 1e-6
+    if wrong.any():
+        need = "lie between 0 and 1" if output == "sigmoid" else "sum to 1 in each row"
+        row = wrong.argmax()
+        raise ValueError(f"For {output} outputs t must {need}, but row {row} is {T[row]}.")
+    return T, None
+
+
+def targets_for(architecture: Architecture, t: Any, rows: int, classes: tuple | None) -> NDArray:
+    """Return the targets, which must match the network's outputs."""
+    width = architecture.sizes[-1]
+    if classes is None and _are_labels(t, architecture.output, rows):
+        classes = tuple(range(max(width, 2)))
+    T, _ = targets(t, architecture.output, rows, classes)
+    if T.shape[1] != width:
+        raise ValueError(
+            f"The network has {width} output(s), but t has {T.shape[1]} column(s) or classes. "
+            "Give the last layer one unit for each."
+        )
+    return T
+
+
+def weights(values: Any, architecture: Architecture) -> NDArray:
+    """Return a read-only copy of a weight vector."""
+    array = as_finite(values, "weights")
+    if array.shape != (architecture.n_weights,):
+        raise ValueError(
+            f"weights must be a flat vector of {architecture.n_weights} numbers, one for each of "
+            f"architecture.connections, but its shape is {array.shape}."
+        )
+    return read_only(array.copy())
+
+
+def precision(value: Any, argument: str) -> float:
+    """Return one finite number, zero or more."""
+    array = as_non_negative(value, argument)
+    if array.ndim:
+        raise ValueError(f"{argument} must be one number, not an array of shape {array.shape}.")
+    return float(array)
+
+
+def count(n: Any, argument: str) -> int:
+    """Return a whole number, one or more."""
+    if as_count(n, argument) == 0:
+        raise ValueError(f"{argument} must be at least 1.")
+    return int(n)
+
+
+def _are_labels(t: Any, output: str, rows: int) -> bool:
+    """One value per row is a label, unless it can be a sigmoid's target as it stands."""
+    array = np.asarray(t)
+    if output == "linear" or array.size != rows:
+        return False
+    probabilities = array.dtype.kind in "biuf" and np.all((array >= 0) & (array <= 1))
+    return output == "softmax" or not probabilities
+
+
+def _moderate(array: NDArray, argument: str) -> NDArray:
+    if np.abs(array).max() > _LARGEST:
+        raise ValueError(f"{argument} has values above {_LARGEST:g} in size. Rescale it.")
+    return array
