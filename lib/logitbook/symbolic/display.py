@@ -17,7 +17,15 @@ from .latex import latex
 from .lines import Line
 
 RELATIONS = {"=": "=", "~": r"\approx", ">=": r"\ge", "<=": r"\le"}
-_CELL = 'style="text-align: {}; padding: 0.3em 0.15em; border: none; background: none"'
+Step = dict[str, Any]
+
+_CELL_STYLES = {
+    "left": "text-align: right; white-space: nowrap; padding: 0.4em 0",
+    "line": "text-align: left; white-space: nowrap; padding: 0.4em 0",
+    "reason": "text-align: left; padding: 0.4em 0 0.4em 2em",
+}
+_TICK = '<span class="proved" style="color: #009e73" title="proved by SymPy">✓</span>'
+_MARK = '<span class="mark" style="color: #d55e00"><em>{}</em></span>'
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,41 +73,68 @@ def provided(conditions: Sequence[str]) -> str:
 
 
 def derivation(start: sp.Expr, lines: Sequence[Line], conditions: Sequence[str]) -> Shown:
-    rows, printed, text, assumed = [], [], [latex(start)], []
-    before = latex(start)
-    for number, line in enumerate(lines):
-        left = "" if number else before
-        right = f"{RELATIONS[line.relation]} {latex(line.expression)}"
-        notes = f"({'; '.join(_notes(line))})" if _notes(line) else ""
-        tick = '<span class="proved" title="proved by SymPy">✓</span> ' if line.proved else ""
-        mark = f' <span class="mark"><em>{inline_html(notes)}</em></span>' if notes else ""
-        rows.append(
-            f'<tr style="background: none"><td class="left" {_CELL.format("right")}>'
-            f"{_maths(left) if left else ''}</td>"
-            f'<td class="line" {_CELL.format("left")}>{_maths("{}" + right)}</td>'
-            f'<td class="reason" {_CELL.format("left")}>{tick}{inline_html(line.reason)}{mark}</td>'
-            "</tr>"
-        )
-        why = (r"$\checkmark$ " if line.proved else "") + inline_latex(f"{line.reason} {notes}")
-        printed.append(rf"{left} &{right} && \parbox{{4cm}}{{\raggedright\footnotesize {why}}}")
-        text.append(f"  {right}    [{f'{line.reason} {notes}'.strip()}]")
-        if line.assumed:
-            assumed.append({"latex": f"{before} {right}", "reason": line.reason})
-        before = latex(line.expression)
-    if not lines:
-        rows.append(f'<tr><td class="line" {_CELL.format("left")}>{_maths(before)}</td></tr>')
-        printed.append(before)
-    below = provided(conditions)
-    if below:
-        printed.append(rf"&\text{{\footnotesize {inline_latex(below)}}}")
-        text.append(f"  {below}")
-    footer = f'<p class="conditions">{inline_html(below)}</p>' if below else ""
+    """The book sets its PDF from the steps in the metadata; the LaTeX here is for nbconvert."""
+    left, below = latex(start), provided(conditions)
+    steps = [_step(line) for line in lines]
+    befores = [left, *(latex(line.expression) for line in lines)]
+    assumed = [
+        {"latex": f"{before} {step['latex']}", "reason": line.reason}
+        for before, step, line in zip(befores, steps, lines, strict=False)
+        if line.assumed
+    ]
+    text = [left, *(f"  {step['latex']}    [{_why(step)}]" for step in steps), f"  {below}"]
     return Shown(
-        f'<div class="derivation"><table>{"".join(rows)}</table>{footer}</div>',
-        "$$\\begin{aligned}" + " \\\\\n".join(printed) + "\\end{aligned}$$",
-        "\n".join(text),
-        {"kind": "derivation", "assumed": assumed},
+        _steps_as_html(left, steps, below),
+        _steps_as_latex(left, steps, below),
+        "\n".join(text).rstrip(),
+        {"kind": "derivation", "start": left, "steps": steps, "conditions": below}
+        | {"assumed": assumed},
     )
+
+
+def _step(line: Line) -> Step:
+    return {
+        "latex": f"{RELATIONS[line.relation]} {latex(line.expression)}",
+        "proved": bool(line.proved),
+        "reason": line.reason,
+        "notes": f"({'; '.join(_notes(line))})" if _notes(line) else "",
+    }
+
+
+def _why(step: Step) -> str:
+    return f"{step['reason']} {step['notes']}".strip()
+
+
+def _steps_as_html(left: str, steps: list[Step], below: str) -> str:
+    rows = []
+    for step in steps:
+        reason = [_TICK] if step["proved"] else []
+        reason.append(inline_html(step["reason"]))
+        if step["notes"]:
+            reason.append(_MARK.format(inline_html(step["notes"])))
+        line = _maths("{}" + step["latex"])
+        rows.append(_row(left="" if rows else _maths(left), line=line, reason=" ".join(reason)))
+    table = "\n".join(rows) or _row(line=_maths(left))
+    footer = f'<p class="conditions">{inline_html(below)}</p>' if below else ""
+    return f'<div class="derivation"><table style="margin-left: 0">{table}</table>{footer}</div>'
+
+
+def _row(**cells: str) -> str:
+    inner = (
+        f'<td class="{kind}" style="{_CELL_STYLES[kind]}">{html}</td>'
+        for kind, html in cells.items()
+    )
+    return f'<tr style="background: none">{"".join(inner)}</tr>'
+
+
+def _steps_as_latex(left: str, steps: list[Step], below: str) -> str:
+    rows = []
+    for step in steps:
+        why = (r"$\checkmark$ " if step["proved"] else "") + inline_latex(_why(step))
+        rows.append(rf"&{step['latex']} && \parbox{{4cm}}{{\raggedright\footnotesize {why}}}")
+    if below:
+        rows.append(rf"&\text{{\footnotesize {inline_latex(below)}}}")
+    return rf"$$\begin{{aligned}}{{}}{left} " + " \\\\\n".join(rows) + r"\end{aligned}$$"
 
 
 def _side_by_side(formulas: Sequence[str]) -> str:
