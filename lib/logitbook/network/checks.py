@@ -5,15 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook.inputs import (
-    as_count,
-    as_finite,
-    as_non_negative,
-    as_numbers,
-    as_table,
-    is_frame,
-    read_only,
-)
+from logitbook.inputs import as_count, as_finite, as_non_negative, as_numbers, as_table, is_frame
 from logitbook.linear.labels import encode_labels
 from logitbook.network.architecture import Architecture
 
@@ -88,14 +80,14 @@ def targets_for(architecture: Architecture, t: Any, rows: int, classes: tuple | 
 
 
 def weights(values: Any, architecture: Architecture) -> NDArray:
-    """Return a read-only copy of a weight vector."""
+    """Return a copy of a weight vector."""
     array = as_finite(values, "weights")
     if array.shape != (architecture.n_weights,):
         raise ValueError(
             f"weights must be a flat vector of {architecture.n_weights} numbers, one for each of "
             f"architecture.connections, but its shape is {array.shape}."
         )
-    return read_only(array.copy())
+    return array.copy()
 
 
 def precision(value: Any, argument: str) -> float:

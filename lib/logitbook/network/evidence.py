@@ -10,7 +10,8 @@ from scipy.linalg import cho_solve, solve_triangular
 
 from logitbook import newton
 from logitbook.errors import ConvergenceError, NotAMaximumError
-from logitbook.inputs import as_count, read_only
+from logitbook.frozen import Frozen
+from logitbook.inputs import as_count
 from logitbook.laplace import log_normalizer
 from logitbook.network import checks, propagation
 from logitbook.network.canonical import count_distinct
@@ -22,7 +23,7 @@ _FLATTEST = 1e-6  # a curvature below this share of the prior's is taken for non
 
 
 @dataclass(frozen=True, eq=False)
-class NetworkPosterior:
+class NetworkPosterior(Frozen):
     """The Gaussian at one mode of a network's posterior, as returned by `network_posterior`.
 
     Attributes
@@ -169,9 +170,7 @@ def network_posterior(
         )
     squares = np.sum((network.forward(X).z[-1] - problem.T) ** 2)
     log_likelihood = problem.T.size / 2 * np.log(beta / (2 * np.pi)) - beta / 2 * squares
-    return NetworkPosterior(
-        network, read_only(beta * curvature), alpha, beta, float(log_likelihood)
-    )
+    return NetworkPosterior(network, beta * curvature, alpha, beta, float(log_likelihood))
 
 
 def _mode(problem: Problem, start: NDArray) -> tuple[NDArray, NDArray]:

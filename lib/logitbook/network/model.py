@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from logitbook.frozen import Frozen
 from logitbook.network import checks, propagation
 from logitbook.network.architecture import Architecture
 
@@ -26,7 +27,7 @@ class BackwardPass(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Network(Frozen):
     r"""A feed-forward network, in which each unit computes
 
     .. math:: z_j = h\Big(w_{j0} + \sum_i w_{ji} z_i\Big)
@@ -64,6 +65,7 @@ class Network:
                 "The first argument must be an Architecture, such as Architecture((1, 3, 1))."
             )
         object.__setattr__(self, "weights", checks.weights(self.weights, self.architecture))
+        super().__post_init__()
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Return the outputs y for inputs of shape (N, D), or (N,) if D is 1.
@@ -96,10 +98,6 @@ class Network:
 
     def __repr__(self) -> str:
         return repr(self.architecture).replace("Architecture", type(self).__name__)
-
-    def __setstate__(self, state: dict) -> None:
-        self.__dict__.update(state)
-        self.__post_init__()  # pickling forgets that an array was read-only
 
     def _rebuilt(self, architecture: Architecture, weights: ArrayLike) -> "Network":
         return Network(

@@ -38,11 +38,6 @@ class FittedNetwork(Network):
     restart_objectives: NDArray
     restart_weights: NDArray
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for array in (self.path, self.restart_objectives, self.restart_weights):
-            array.setflags(write=False)
-
 
 def fit_network(
     X: ArrayLike,
