@@ -1,0 +1,227 @@
+"""The linear models as scikit-learn classifiers. This module alone needs scikit-learn."""
+
+import warnings
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import minimize_scalar
+
+from logitbook import fit_logistic, fit_probit, fit_softmax
+from logitbook.inputs import Table, as_non_negative, as_table, is_frame, with_bias
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.utils import Tags
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        "logitbook.estimators needs scikit-learn 1.6 or later: pip install -U scikit-learn"
+    ) from error
+
+__all__ = ["BayesianLogisticRegression", "ProbitRegression"]
+
+_BIAS_ALPHA = 0.01  # a standard deviation of 10, in an activation that rarely leaves ±5
+_LOG10_ALPHAS = np.arange(8.0, -5.0, -1.0)  # from the easiest fit to the hardest
+
+
+class _BayesianClassifier(ClassifierMixin, BaseEstimator):
+    """What the two classifiers share. Each supplies ``_model``."""
+
+    def __init__(self, alpha: float | str = 1.0) -> None:
+        self.alpha = alpha
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to features X of shape (N, D) and labels y. A sample weight counts repeats."""
+        by_evidence = isinstance(self.alpha, str) and self.alpha == "evidence"
+        if not by_evidence and not (
+            isinstance(self.alpha, Real) and 0 < float(self.alpha) < np.inf
+        ):
+            raise ValueError(
+                f"alpha must be a positive number or 'evidence', not {self.alpha!r}. For maximum "
+                "likelihood use logitbook.fit_logistic, fit_probit or fit_softmax."
+            )
+        self._posterior: Any = None  # a fit that fails must not leave half of the last one behind
+        features, labels = self._validated(X, y=y, reset=True)
+        check_classification_targets(labels)
+        counts = _counts(sample_weight, len(labels))
+        features, labels, counts = features[counts > 0], labels[counts > 0], counts[counts > 0]
+        self.classes_, t = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only one class. Give examples of two or more classes.")
+        model = self._model(len(self.classes_))
+        self._centre, self._per_unit = _standardisation(features, counts)
+        design = self._design(features)
+
+        def fit_at(alpha: float, start: NDArray | None = None) -> Any:
+            alphas = [_BIAS_ALPHA] + [alpha] * features.shape[1]
+            return model(design, t, alpha=alphas, sample_weight=counts, start=start)
+
+        self.alpha_ = _most_evident(fit_at) if by_evidence else float(self.alpha)
+        posterior = fit_at(self.alpha_)
+        weights = np.atleast_2d(posterior.weights)
+        self.coef_ = weights[:, 1:] * self._per_unit
+        self.intercept_ = weights[:, 0] - self.coef_ @ self._centre
+        self.standard_errors_ = np.atleast_2d(posterior.standard_errors)[:, 1:] * self._per_unit
+        self.log_evidence_ = posterior.log_evidence()
+        self._posterior = posterior
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray:
+        """Return each class's probability, averaged over the posterior, with shape (N, K)."""
+        check_is_fitted(self)
+        return self._posterior.predictive(self._design(self._validated(X, reset=False)))
+
+    def predict(self, X: ArrayLike) -> NDArray:
+        """Return the class with the largest `predict_proba`."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "_posterior", None) is not None
+
+    def _model(self, n_classes: int) -> Callable[..., Any]:
+        raise NotImplementedError
+
+    def _design(self, features: NDArray) -> NDArray:
+        return with_bias((features - self._centre) * self._per_unit)
+
+    def _validated(self, X: Any, *, reset: bool, **labels: Any) -> Any:
+        """Run scikit-learn's checks, and ours where they can say which value is at fault."""
+        names = as_table(X, "X").names if is_frame(X) else None
+        if isinstance(X, np.ma.MaskedArray):
+            X = as_table(X, "X").values  # scikit-learn would ignore the mask
+        checked = validate_data(
+            self, X, reset=reset, dtype=np.float64, ensure_all_finite=False, **labels
+        )
+        if reset:
+            self._names = names
+        elif None not in (names, self._names) and names != self._names:
+            # scikit-learn compares names only if they are all strings.
+            raise ValueError(f"X has the columns {names}, but the fit had {self._names}.")
+        features = checked[0] if labels else checked
+        Table(features, features.shape, names, "X").require_finite(features, slice(None))
+        return checked
+
+
+class BayesianLogisticRegression(_BayesianClassifier):
+    """Logistic regression, or softmax for three or more classes, with a Laplace posterior.
+
+    The features are standardised, so the prior means the same in any units. Each weight of a
+    standardised feature has the prior N(0, 1/α), and the bias, which is the activation at the
+    mean of the features, has N(0, 10²). A constant feature is ignored.
+
+    Parameters
+    ----------
+    alpha : float or "evidence"
+        The prior precision α. With ``"evidence"`` it is the value from 1e-4 to 1e8 that
+        maximises the Laplace evidence, which needs no cross-validation.
+
+    Attributes
+    ----------
+    coef_, standard_errors_ : ndarray of shape (1, D), or (K, D) for more than two classes
+        The posterior mode and standard deviations, in the units of X. Softmax coefficients
+        sum to zero over the classes.
+    intercept_ : ndarray of shape (1,) or (K,)
+    classes_ : ndarray of shape (K,)
+    alpha_ : float
+        The α that was used.
+    log_evidence_ : float
+        The Laplace estimate of ln p(y | X, α).
+
+    Examples
+    --------
+    >>> from logitbook.datasets import load_penguins
+    >>> penguins = load_penguins()
+    >>> X = penguins.matrix("bill_depth_mm", "body_mass_g")
+    >>> model = BayesianLogisticRegression(alpha="evidence").fit(X, penguins["sex"])
+    >>> model.predict([[17.0, 3300], [19.5, 4300]]).tolist()
+    ['female', 'male']
+    """
+
+    def _model(self, n_classes: int) -> Callable[..., Any]:
+        return fit_logistic if n_classes == 2 else fit_softmax
+
+
+class ProbitRegression(_BayesianClassifier):
+    """Probit regression for two classes, with a Laplace posterior.
+
+    The priors, the parameter ``alpha`` and the attributes are those of
+    `BayesianLogisticRegression`.
+
+    Examples
+    --------
+    The classes are separable, yet the prior keeps the answer finite and modest:
+
+    >>> model = ProbitRegression().fit([[-2], [-1], [1], [2]], ["no", "no", "yes", "yes"])
+    >>> model.predict_proba([[0], [2]]).round(2)
+    array([[0.5, 0.5],
+           [0.2, 0.8]])
+    """
+
+    def _model(self, n_classes: int) -> Callable[..., Any]:
+        if n_classes > 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {n_classes} classes, so use "
+                "BayesianLogisticRegression."
+            )
+        return fit_probit
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def _counts(sample_weight: ArrayLike | None, rows: int) -> NDArray:
+    if sample_weight is None:
+        return np.ones(rows)
+    counts = as_non_negative(sample_weight, "sample_weight")
+    if counts.shape != (rows,):
+        raise ValueError(f"sample_weight must have shape ({rows},), not {counts.shape}.")
+    if not counts.any():
+        raise ValueError("sample_weight is zero for every row. Give some rows a positive weight.")
+    return counts
+
+
+def _standardisation(features: NDArray, counts: NDArray) -> tuple[NDArray, NDArray]:
+    """Return each column's mean, and one over its standard deviation (0 if it is constant)."""
+    # Measured from the first row and against the range, a huge offset loses no digits, squares
+    # cannot overflow, and a constant column is exactly zero.
+    extent = np.ptp(features, axis=0)
+    varies = extent > 0
+    scaled = (features - features[0]) / np.where(varies, extent, 1.0)
+    mean = np.average(scaled, axis=0, weights=counts)
+    spread = extent * np.sqrt(np.average((scaled - mean) ** 2, axis=0, weights=counts))
+    return features[0] + extent * mean, np.divide(1, spread, np.zeros_like(spread), where=varies)
+
+
+def _most_evident(fit_at: Callable[[float, NDArray | None], Any]) -> float:
+    """Try each power of ten, since the evidence can have several peaks, then refine the best."""
+    start = None
+
+    def cost(log10_alpha: float) -> float:
+        nonlocal start
+        fit = fit_at(10**log10_alpha, start)
+        start = fit.weights
+        return -fit.log_evidence()
+
+    best = _LOG10_ALPHAS[np.argmin([cost(power) for power in _LOG10_ALPHAS])]
+    lowest, highest = _LOG10_ALPHAS.min(), _LOG10_ALPHAS.max()
+    if best < highest:  # at the top, the features have no effect and the evidence is level
+        start = None
+        bounds = max(best - 1, lowest), best + 1
+        best = minimize_scalar(cost, bounds=bounds, options={"xatol": 1e-3}).x
+    if best < lowest + 0.01:
+        warnings.warn(
+            f"The evidence is still rising at alpha = {10**lowest:g}, the smallest value tried. "
+            "The classes are probably separable, and then the Laplace estimate is poor. Give "
+            "alpha a number instead.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return float(10**best)

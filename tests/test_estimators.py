@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.special import expit, ndtr
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.utils.estimator_checks import check_estimator
+
+from logitbook.datasets import make_blobs, make_linear, make_moons
+from logitbook.estimators import BayesianLogisticRegression, ProbitRegression
+from logitbook.reference import grid_posterior, log_joint
+
+TWO, THREE = [0.5, 1.5, -1], [[0, 0, 0], [0.5, 1.5, -1], [-0.5, -1, 1]]
+MODELS = pytest.mark.parametrize(
+    ("estimator", "weights"),
+    [
+        (BayesianLogisticRegression, TWO),
+        (BayesianLogisticRegression, THREE),
+        (ProbitRegression, TWO),
+    ],
+)
+
+
+@pytest.mark.parametrize("estimator", [BayesianLogisticRegression, ProbitRegression])
+@pytest.mark.parametrize("alpha", [1.0, "evidence"])
+@pytest.mark.filterwarnings("ignore:The evidence is still rising")
+def test_scikit_learns_own_checks(estimator, alpha):
+    results = check_estimator(estimator(alpha), on_skip=None)  # raises at the first failure
+    assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@pytest.mark.parametrize(
+    ("estimator", "model", "link"),
+    [(BayesianLogisticRegression, "logistic", expit), (ProbitRegression, "probit", ndtr)],
+)
+def test_it_is_the_documented_model(estimator, model, link):
+    x, t = make_linear(400, [0.5, 1.0])
+    fitted = estimator(alpha=2).fit(100 + 7 * x, t)
+    design = np.column_stack([np.ones(400), (x - x.mean()) / x.std()])
+    exact = grid_posterior(log_joint(design, t, [0.01, 2], model=model), [(-1, 2)] * 2, points=101)
+    assert fitted.log_evidence_ == pytest.approx(exact.log_normalizer.value, abs=0.01)
+    np.testing.assert_allclose(fitted.coef_ * 7 * x.std(), exact.mean[1], rtol=0.02)
+    np.testing.assert_allclose(
+        fitted.standard_errors_ * 7 * x.std(), exact.covariance[1, 1] ** 0.5, rtol=0.02
+    )
+    # Far out, the average over the posterior is well above the value at the mode.
+    point = 100 + 7 * (x.mean() - 6 * x.std())
+    average = exact.expectation(lambda w: link(w @ [1, -6])).value
+    at_mode = link(fitted.intercept_[0] + fitted.coef_[0, 0] * point)
+    assert fitted.predict_proba([[point]])[0, 1] == pytest.approx(average, rel=0.1)
+    assert average > 1.15 * at_mode
+
+
+@MODELS
+@pytest.mark.parametrize(("offset", "scale"), [([1e12, -5], [1e3, 1]), ([0, 0], [1e-200, 1e200])])
+def test_units_change_the_coefficients_and_nothing_else(estimator, weights, offset, scale):
+    X, t = make_linear(100, weights)
+    raw = offset + X * scale
+    X = (raw - offset) / scale
+    plain, other = estimator().fit(X, t), estimator().fit(raw, t)
+    np.testing.assert_allclose(other.predict_proba(raw), plain.predict_proba(X), atol=1e-7)
+    np.testing.assert_allclose(other.coef_ * scale, plain.coef_)
+    np.testing.assert_allclose(other.intercept_ + other.coef_ @ offset, plain.intercept_, atol=1e-6)
+    assert other.log_evidence_ == pytest.approx(plain.log_evidence_)
+
+
+@MODELS
+def test_the_chosen_alpha_has_the_highest_evidence(estimator, weights):
+    X, t = make_linear(150, weights)
+    chosen = estimator("evidence").fit(X, t)
+    others = [estimator(chosen.alpha_ * f).fit(X, t).log_evidence_ for f in (0.01, 0.97, 1.03, 100)]
+    assert chosen.log_evidence_ > max(others) and chosen.alpha == "evidence"
+
+
+def test_the_evidence_switches_off_useless_features_and_warns_at_its_lower_limit():
+    useless = BayesianLogisticRegression("evidence").fit([[0], [0], [1], [1]], [0, 1, 0, 1])
+    assert useless.alpha_ == 1e8
+    X, t = make_linear(3000, [0, 1e4])
+    with pytest.warns(ConvergenceWarning, match="still rising"):
+        BayesianLogisticRegression("evidence").fit(X, t)
+
+
+def test_a_constant_feature_is_ignored():
+    X, t = make_linear(50, TWO)
+    padded = ProbitRegression().fit(np.column_stack([X, np.full(50, 0.1)]), t)
+    plain = ProbitRegression().fit(X, t)
+    np.testing.assert_allclose(padded.predict_proba([[1, 2, 99]]), plain.predict_proba([[1, 2]]))
+    assert padded.log_evidence_ == pytest.approx(plain.log_evidence_)
+
+
+@pytest.mark.parametrize("estimator", [BayesianLogisticRegression, ProbitRegression])
+def test_in_a_pipeline_under_grid_search(estimator):
+    pipeline = make_pipeline(PolynomialFeatures(), estimator())
+    grid = {
+        "polynomialfeatures__degree": [1, 3],
+        f"{pipeline.steps[1][0]}__alpha": [1e3, "evidence"],
+    }
+    search = GridSearchCV(pipeline, grid, scoring="neg_log_loss", cv=3, error_score="raise")
+    assert set(search.fit(*make_moons(200, noise=0.25)).best_params_.values()) == {3, "evidence"}
+
+
+@pytest.mark.parametrize("names", [["u", "v"], [0, 1]])
+def test_reordered_columns_are_refused(names):
+    X, t = make_linear(30, TWO)
+    frame = pd.DataFrame(X, columns=names)
+    with pytest.raises(ValueError, match="same order|but the fit had"):
+        ProbitRegression().fit(frame, t).predict(frame[names[::-1]])
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (pd.DataFrame({"age": [1, None, 3]}), "missing value.*row 1, column 'age'"),
+        (pd.DataFrame({"age": pd.array([1, None, 3])}), "missing value.*row 1, column 'age'"),
+        (np.ma.masked_equal([[1], [2], [3]], 3), "missing value.*row 2, column 0"),
+        (pd.DataFrame({"town": list("abc")}), "text 'a' at row 0, column 'town'"),
+        (sparse.eye_array(3), "toarray"),
+    ],
+)
+def test_bad_values_are_located(X, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        BayesianLogisticRegression().fit(X, [0, 1, 0])
+
+
+@pytest.mark.parametrize("alpha", [0, -1, np.nan, "auto", [1, 2]])
+def test_bad_alpha(alpha):
+    with pytest.raises(ValueError, match="alpha must be a positive number or 'evidence'"):
+        ProbitRegression(alpha).fit([[0], [1]], [0, 1])
+
+
+def test_a_failed_fit_leaves_no_stale_answer():
+    model = ProbitRegression().fit([[0], [1]], [0, 1])
+    with pytest.raises(ValueError, match="3 classes, so use BayesianLogisticRegression"):
+        model.fit(*make_blobs(9, [[0], [1], [2]]))
+    with pytest.raises(NotFittedError):
+        model.predict([[0]])
