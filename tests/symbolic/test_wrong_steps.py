@@ -97,9 +97,6 @@ def either_way(request, monkeypatch):
 @pytest.mark.parametrize("case", WRONG)
 def test_a_wrong_step_is_refused(case, either_way):
     before, after = WRONG[case]
-    if case == "a limit of a growing sum":
-        assert not prover.proves_equal(before, sp.S.Zero)  # 10^30 terms are too many to try
-        return
     with pytest.raises(DerivationError, match="Step 1"):
         Derivation(before).step(after, "wrong")
 
@@ -139,6 +136,13 @@ def test_a_fact_about_rows_says_nothing_about_columns(either_way):
 def test_a_premise_holds_at_its_own_point_only(before, either_way):
     with pytest.raises(DerivationError):
         Derivation(before).step(0, "wrong", given=Eq(f(x), 0))
+
+
+def test_a_premise_does_not_leak_into_an_identity(either_way):
+    held = Integral(f(x) * exp(-p), (p, 0, oo))
+    identity = Derivation(2 * held).step(2 * f(x), "right")
+    with pytest.raises(DerivationError):
+        Derivation(Derivative(held, x)).step(0, "wrong", given=[Eq(f(x), 0), identity])
 
 
 def test_impossible_premises_are_refused():

@@ -34,7 +34,7 @@ def inline(expression: sp.Expr) -> str:
 
 def bracketed(text: str) -> str:
     opening, closing = "[]" if re.search(r"\((?!\d\))", text) and "[" not in text else "()"
-    if re.search(r"\\(frac|sum|prod|i+nt|begin)", text):
+    if re.search(r"\\(frac|sum|prod|i+nt|lim|begin)", text):
         return rf"\left{opening}{text}\right{closing}"
     return f"{opening}{text}{closing}"
 
@@ -254,7 +254,9 @@ class _Printer(LatexPrinter):
         return r"\!\!".join(signs) + f" {self._operand(node.function)}{measures}"
 
     def _fits_on_top(self, node: sp.Expr) -> bool:
-        return bool(node.is_Symbol or isinstance(node, Named | sp.Indexed | AppliedUndef))
+        if isinstance(node, Named | AppliedUndef):
+            return all(argument.is_Atom or argument.is_Indexed for argument in node.args)
+        return bool(node.is_Symbol or node.is_Indexed)
 
     def _print_Derivative(self, node: sp.Derivative) -> str:
         variables = differentiations(node)[::-1]

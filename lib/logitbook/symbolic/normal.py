@@ -60,7 +60,10 @@ class Normaliser:
     def learn(self, left: sp.Expr, right: sp.Expr, fixed: Symbols) -> None:
         """Solve left = right for one thing on its left, and replace that thing from now on."""
         integrate, self.integrate = self.integrate, False
-        left, right = self(left), self(right)
+        # An identity must not be simplified by a premise, or it would hold at one point only.
+        earlier = frozenset[sp.Basic]().union(*(rule.fixed for rule in self.rules))
+        fixed, varied = (fixed | earlier, frozenset()) if fixed else (fixed, earlier)
+        left, right = self(left, varied), self(right, varied)
         self.integrate = integrate
         self._done.clear()
         x = sp.Dummy()

@@ -48,6 +48,7 @@ FUNCTIONS: dict[Any, Callable] = {
     sp.Ne: operator.ne,
     Dot: lambda u, v: (u.T * v)[0],
 }
+MOST_TERMS = 100_000
 RENAMED = {"ceiling": "ceil", "conjugate": "conj", "factorial2": "fac2", "Det": "det"}
 
 
@@ -176,6 +177,8 @@ def _series(whole: sp.Expr, limits: list, context: Any) -> Compiled:
         if context.isinf(first) or context.isinf(last):
             endless = mpmath.nsum if is_sum else mpmath.nprod
             return endless(lambda i: inside(point, scope | {index: int(i)}), [first, last])
+        if last - first > MOST_TERMS:
+            raise NoValueError
         items = [inside(point, scope | {index: i}) for i in range(int(first), int(last) + 1)]
         return sum(items) if is_sum else math.prod(items)
 

@@ -49,6 +49,10 @@ def patience() -> Iterator[None]:
         raise DerivationError(
             f"SymPy could not decide within {PATIENCE_SECONDS} seconds. Take a smaller step."
         ) from None
+    except (NotImplementedError, RecursionError, sp.PolynomialError) as error:
+        raise DerivationError(
+            f"SymPy could not decide this step ({type(error).__name__}). Take a smaller one."
+        ) from None
     finally:
         timer.cancel()
 
