@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from logitbook.links import Array
 
-BLOCK_VALUES = 2**15  # 256 KiB of float64: a block and its products stay in the cache
+BLOCK_VALUES = 2**18  # 2 MiB of float64: a block and its products stay in the cache
 MIN_BLOCK_ROWS = 256
 BIAS_NAME = "bias"
 

@@ -140,14 +140,12 @@ def _climb(density: Density, point: Array) -> tuple[Array, Array, Array]:
         point, curvature = point + search.weights @ axes, search.last.hessian
         if not (np.isfinite(curvature).all() and np.isfinite(point).all()):
             break
+        confirming = stationary and len(search.history) == 1
         stationary = search.converged
         factor = cholesky(curvature)
         if factor is not None:
             # On a flat top, such as -z⁴, even a negligible step changes the curvature.
-            settled = len(search.history) == 1 and np.allclose(
-                factor, np.eye(len(point)), atol=0.01
-            )
-            if stationary and settled:
+            if stationary and confirming and np.allclose(factor, np.eye(len(point)), atol=0.01):
                 return point, axes, curvature
             axes = solve_triangular(factor, axes, lower=True)
         elif stationary:

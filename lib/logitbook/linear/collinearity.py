@@ -15,6 +15,11 @@ ARITHMETIC_ERROR = 1e-13  # and by this share of its column's spread, from earli
 EPSILON = float(np.finfo(float).eps)
 
 
+def qr_triangle(matrix: Array) -> Array:
+    """R of the QR decomposition of a matrix that is at least as tall as it is wide."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def triangle(
     rows: Rows, columns: NDArray[np.intp], units: Array, row_weights: Array | None = None
 ) -> Array:
@@ -32,7 +37,7 @@ def triangle(
         block = np.column_stack([np.ones(len(design)), design[:, columns] / units - origin])
         if row_weights is not None:
             block *= np.sqrt(row_weights[part])[:, None]
-        result = np.linalg.qr(np.vstack([result, block]), mode="r")
+        result = qr_triangle(np.vstack([result, block]))
     result[0, 1:] += result[0, 0] * origin
     return result
 
@@ -47,10 +52,10 @@ def require_independent(rows: Rows, flat: NDArray[np.intp], factor: Array) -> No
     spreads = np.hypot.reduce(factor[1:, 1:], axis=0)
     epsilons = np.array([_epsilon(rows, j) for j in flat])
     noise = ROUNDING_ERRORS * epsilons * lengths + ARITHMETIC_ERROR * spreads
-    square = np.linalg.qr(factor[:, 1:], mode="r")
+    square = qr_triangle(factor[:, 1:])
     for j in range(len(flat)):
         combination = np.append(solve_triangular(square[:j, :j], square[:j, j]), 1.0)
-        allowance = np.linalg.norm(combination * noise[: j + 1])
+        allowance = float(np.linalg.norm(combination * noise[: j + 1]))
         if abs(square[j, j]) <= allowance:
             involved = _involved(square[: j + 1, : j + 1], combination, allowance)
             raise CollinearityError(_message(rows, flat, flat[involved], epsilons[involved].max()))

@@ -36,13 +36,11 @@ class PairSums:
             return
         # Many pairs: form each φᵢ φⱼ once, and one large product serves them all.
         columns = np.ascontiguousarray(design.T)
-        products = np.empty((self.sums.shape[1], len(design)))
         first = 0
         for i, column in enumerate(columns):
             last = first + self.width - i
-            np.multiply(column, columns[i:], out=products[first:last])
+            self.sums[:, first:last] += weights @ (column * columns[i:]).T
             first = last
-        self.sums += weights @ products.T
 
     def hessian(self, free: NDArray[np.intp]) -> Array:
         """The rows and columns of the (KM, KM) matrix that belong to the classes ``free``."""

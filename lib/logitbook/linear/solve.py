@@ -6,6 +6,7 @@ classes for separation, and the search repeated in a better basis.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from scipy.linalg import lapack
 
 from logitbook.errors import ConvergenceError
 from logitbook.linear.basis import Basis, basis_from_triangle, power_of_two_above
-from logitbook.linear.collinearity import require_independent, triangle
+from logitbook.linear.collinearity import qr_triangle, require_independent, triangle
 from logitbook.linear.likelihoods import Likelihood
 from logitbook.linear.rows import Rows
 from logitbook.linear.separation import require_overlap
@@ -22,7 +23,7 @@ from logitbook.linear.warm_start import warm_start
 from logitbook.links import Array
 from logitbook.newton import Search, cholesky, minimize
 
-TOLERANCE = 1e-10  # the last Newton step, relative to each weight
+TOLERANCE = 1e-9  # the last Newton step, relative to each weight
 WELL_CONDITIONED = 1e6  # the covariance then keeps about ten digits
 BARELY_CONDITIONED = 1e10  # and about six, when no basis does better
 STEPS_BEFORE_CHECKS = 20
@@ -83,7 +84,7 @@ class Coordinates:
             precision = root.T @ root
         if self.free is None:
             return precision
-        return np.kron(np.eye(len(self.free)) - 1 / (len(self.free) + 1), precision)
+        return np.kron(np.eye(len(self.free)) - 1 / (len(self.free) + 1), precision).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ def find_mode(
         if sizes.min() > 1e-100 and sizes.max() < 1e100 and not rows.table.is_half_precision:
             error = ErrorFunction(terms, rows, plain.precision(alpha), free)
             scale = 1 / sizes if free is None else np.tile(1 / sizes, len(free))
-            first = warm_start(error, scale) if start is None else plain.flatten(start)
+            first = warm_start(error, scale, TOLERANCE) if start is None else plain.flatten(start)
             steps = MAX_STEPS if alpha.all() else STEPS_BEFORE_CHECKS
             search = _newton(error, first, scale, steps, WELL_CONDITIONED)
             mode = _mode(error, ((plain, search),))
@@ -136,7 +137,7 @@ def _newton(
     )
 
 
-def _all_but(importance: Array, rows: Rows) -> NDArray[np.intp]:
+def _all_but(importance: NDArray[Any], rows: Rows) -> NDArray[np.intp]:
     """Pin the best-determined class, so that its uncertainty does not enter all the others."""
     return np.flatnonzero(np.arange(len(rows.classes)) != importance.argmax())
 
@@ -161,7 +162,7 @@ def _require_optimum(rows: Rows, flat: NDArray[np.intp], units: Array) -> None:
     factor = triangle(rows, flat, units[flat])
     require_independent(rows, flat, factor)
     square = np.eye(rows.width)
-    square[: len(flat), : len(flat)] = np.linalg.qr(factor[:, 1:], mode="r")
+    square[: len(flat), : len(flat)] = qr_triangle(factor[:, 1:])
     order = np.append(flat, np.setdiff1d(np.arange(rows.width), flat))
     require_overlap(replace(rows, basis=basis_from_triangle(square, units, order, 1e-3)), flat)
 
@@ -184,7 +185,9 @@ def _careful_search(
         error = ErrorFunction(terms, replace(rows, basis=basis), coordinates.precision(alpha), free)
         scale = 1 / np.maximum(error.rows.sizes(), 1e-150)
         scale = scale if free is None else np.tile(scale, len(free))
-        first = warm_start(error, scale) if weights is None else coordinates.flatten(weights)
+        first = (
+            warm_start(error, scale, TOLERANCE) if weights is None else coordinates.flatten(weights)
+        )
         limit = 100 * (WELL_CONDITIONED if attempt < MAX_BASES - 2 else BARELY_CONDITIONED)
         search = _newton(error, first, scale, MAX_STEPS, limit)
         path += ((coordinates, search),)
@@ -204,7 +207,7 @@ def _basis(rows: Rows, alpha: Array, units: Array, curvatures: Array, weak: floa
     order = np.argsort(alpha > 0, kind="stable")
     data = triangle(rows, order, units[order], curvatures)[:, 1:]
     prior = np.diag((np.sqrt(alpha) / units)[order])
-    return basis_from_triangle(np.linalg.qr(np.vstack([data, prior]), "r"), units, order, weak)
+    return basis_from_triangle(qr_triangle(np.vstack([data, prior])), units, order, weak)
 
 
 def _curvatures(error: ErrorFunction, weights: Array) -> tuple[Array, Array]:

@@ -41,7 +41,9 @@ def softmax_sums(rows: Rows, flat: Array, free: NDArray[np.intp], hessian: bool)
     value, gradient = 0.0, np.zeros(weights.shape)
     second = PairSums(n_classes, width) if hessian else None
     each_class = np.arange(n_classes)[:, None]
-    for design, codes, counts in rows.blocks(max(width, n_classes**2 if hessian else n_classes)):
+    for design, codes, counts in rows.blocks(
+        max(width, n_classes**2 if hessian else 8 * n_classes)
+    ):
         # Stored class by class, so that a sum over the classes adds long vectors.
         a, t = (weights @ design.T).T, (codes == each_class).T
         log_p, slope, curvature = softmax_terms(a, t, curvature=hessian)
@@ -74,7 +76,7 @@ class ErrorFunction:
             value, gradient, second = softmax_sums(self.rows, weights, self.free, hessian)
         if self.precision is not None:
             pull = self.precision @ weights
-            value += 0.5 * (weights @ pull)
+            value += 0.5 * float(weights @ pull)
             gradient += pull
             if hessian:
                 second += self.precision
