@@ -36,6 +36,7 @@ sphinx:
     - sphinx.ext.viewcode
     - sphinx-mathjax-offline
     - booktools.site
+    - booktools.homework.site
   recursive_update: true
   config:
     project: logitbook
@@ -49,7 +50,6 @@ sphinx:
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true
     napoleon_use_rtype: false
-    add_module_names: false
     toc_object_entries_show_parents: hide
     default_role: code
     html_static_path: [chapters/_static]

@@ -2,6 +2,7 @@
 (() => {
   const ROOM_FOR_A_REASON = 170; // pixels
   const GAP = 14;
+  const SCROLLING = "article :is(div.math, td.left, td.line, .definitions, .numbers)";
 
   const widthOf = (cell) => Math.ceil(cell?.querySelector("mjx-container")?.offsetWidth ?? 0) + 4;
 
@@ -34,6 +35,15 @@
       .forEach((maths) => maths.classList.add("wide"));
   }
 
+  function markGoesOn(box) {
+    box.classList.toggle("goes-on", box.scrollLeft + box.clientWidth < box.scrollWidth - 3);
+  }
+
+  function refresh() {
+    markWide();
+    document.querySelectorAll(SCROLLING).forEach(markGoesOn);
+  }
+
   window.addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
     const widths = new WeakMap();
@@ -43,12 +53,15 @@
       if (resized.length) {
         requestAnimationFrame(() => {
           resized.filter((box) => box.target.matches("div")).forEach((box) => arrange(box.target));
-          markWide();
+          refresh();
         });
       }
     });
     document.querySelectorAll("article, div.derivation").forEach((box) => observer.observe(box));
-    document.addEventListener("toggle", markWide, true);
+    document.addEventListener("toggle", refresh, true);
+    for (const box of document.querySelectorAll(SCROLLING)) {
+      box.addEventListener("scroll", () => markGoesOn(box));
+    }
 
     // On a small screen, a tap opens a figure at its full size.
     for (const picture of document.querySelectorAll("figure.figure img")) {

@@ -62,7 +62,7 @@ def test_generated_pages_have_every_box_of_the_chapters(page, kind):
 
 
 def test_the_homework_is_offered_without_its_solutions():
-    offered = sorted(path.name for path in HTML.glob("_downloads/*/*.ipynb"))
+    offered = sorted(path.name for path in HTML.glob("homework/**/*.ipynb"))
     assert (
         {path.name for path in notebooks.ROOT.glob("homework/*/*.ipynb")} <= set(offered) != set()
     )

@@ -15,7 +15,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 
-from booktools.site import api, downloads, pages
+from booktools.site import api, pages
 from booktools.site.dress import dress, with_portable_links
 from booktools.site.execute import executed_chapters
 from booktools.site.media import Medium, Print, Web
@@ -31,6 +31,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-before-read-docs", partial(_execute, book))
     app.connect("source-read", partial(_rewrite, book))
     app.connect("html-page-context", _offer_pdf, priority=900)  # after the theme adds its buttons
+    app.connect("autodoc-skip-member", api.skip_foreign)
     # Sphinx looks for maths in Markdown only, and would leave that of the outputs raw.
     app.set_html_assets_policy("always")
     return {"parallel_read_safe": False}
@@ -78,7 +79,10 @@ def _rewrite(book: pages.Book, app: Sphinx, docname: str, source: list[str]) -> 
         "pitfalls": lambda: pages.pitfalls(book, medium),
         "assumed": lambda: pages.assumed_steps(book),
         "api": lambda: api.reference(pages.library_names(book)),
-        "downloads": downloads.listing,
     }
     text = GENERATED.sub(lambda marker: generators[marker[1]](), source[0])
-    source[0] = with_portable_links(text)
+    text = medium.page_start(numbered=False) + with_portable_links(text)
+    if isinstance(medium, Print) and docname == app.config.root_doc:
+        # LaTeX drops the first page's title and makes chapters of its sections. Give it one to drop.
+        text = "# Title\n" + re.sub(r"^(?=#+ )", "#", text, flags=re.MULTILINE)
+    source[0] = text

@@ -15,15 +15,20 @@ PACKAGES = {
     "logitbook.figures": "Figures",
     "logitbook.homework": "Homework checks",
 }
+# What a newcomer needs first. The rest follows alphabetically, and the errors last.
+FIRST = (
+    *("with_bias", "fit_logistic", "fit_probit", "fit_softmax", "Fit"),
+    *("laplace_approximation", "Laplace", "fit_network", "Derivation", "define", "figure"),
+)
 
 
 def reference(cited: list[str]) -> str:
     """Every public name, and then the inner functions among those that the results cite."""
+    public = sorted(_public().values(), key=_rank)
     parts = []
     for package, heading in PACKAGES.items():
-        if names := [name for name in _public().values() if name.rpartition(".")[0] == package]:
-            parts += [f"## {heading}", f"In `{package}`.", *map(_entry, names)]
-    inner = sorted({_owner(name) for name in map(_documented_as, cited)} - {*_public().values()})
+        parts += [f"## {heading}", *(_entry(name) for name in public if _home(name) == package)]
+    inner = sorted({_owner(name) for name in map(_documented_as, cited)} - set(public))
     if inner:
         parts += [
             "## Inside the library",
@@ -39,15 +44,36 @@ def link(name: str) -> str:
     return f"{{py:obj}}`{name.removeprefix('logitbook.')} <{_documented_as(name)}>`"
 
 
+def skip_foreign(app: object, kind: str, name: str, member: object, *rest: object) -> bool | None:
+    """Leave out the methods that scikit-learn plants in our classes."""
+    if inspect.isfunction(member) and not member.__module__.startswith("logitbook"):
+        return True
+    return None
+
+
 @cache
 def _public() -> dict[int, str]:
-    """The first public name of each function and class, by its identity."""
+    """The first name of each public function or class, and of what they return, by identity."""
     names: dict[int, str] = {}
     for module in map(import_module, PACKAGES):
         for name in getattr(module, "__all__", []):
             if callable(thing := getattr(module, name)):
                 names.setdefault(id(thing), f"{module.__name__}.{name}")
+    for thing in map(resolve_name, list(names.values())):
+        kind = inspect.get_annotations(thing).get("return")
+        if inspect.isclass(kind) and kind.__module__.startswith("logitbook"):
+            names.setdefault(id(kind), f"{kind.__module__}.{kind.__name__}")
     return names
+
+
+def _home(name: str) -> str:
+    """The package in which a thing is defined, whichever exports it."""
+    return max(filter(resolve_name(name).__module__.startswith, PACKAGES), key=len)
+
+
+def _rank(name: str) -> tuple[int, bool, str]:
+    short = name.rpartition(".")[2]
+    return (*FIRST, short).index(short), short.endswith("Error"), short.lower()
 
 
 def _owner(name: str) -> str:

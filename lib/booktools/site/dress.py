@@ -22,7 +22,7 @@ def dress(executed: NotebookNode, name: str, medium: Medium) -> NotebookNode:
     """A notebook for MyST-NB to render. `name` is the file's stem, such as 04-laplace."""
     notebook = deepcopy(executed)
     _dress_outputs(notebook, name, medium)
-    cells = []
+    cells = [new_markdown_cell(medium.page_start(numbered=True))]
     pitfalls = count(1)
     for group in groups(notebook, name):
         body = [piece for cell in group.cells for piece in _dress_cell(cell, medium)]

@@ -30,6 +30,9 @@ def save_picture(encoded: str, folder: Path) -> str:
 class Web:
     folder: Path
 
+    def page_start(self, *, numbered: bool) -> str:
+        return ""
+
     def box(self, kind: str, title: str) -> tuple[str, str]:
         """The MyST that opens a box, and that which closes it."""
         outer, inner = ("details", "summary") if kind == "solution" else ("div", "p")
@@ -64,6 +67,9 @@ class Print:
     """The same methods as `Web`. The LaTeX commands are defined in chapters/_static."""
 
     folder: Path
+
+    def page_start(self, *, numbered: bool) -> str:
+        return raw("latex", r"\booknumbered" if numbered else r"\bookunnumbered") + "\n"
 
     def box(self, kind: str, title: str) -> tuple[str, str]:
         opening = rf"\begin{{book{kind}}}{{{inline_latex(title)}}}"
