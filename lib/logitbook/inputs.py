@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from logitbook.links import Array
 
 BLOCK_VALUES = 2**18  # 2 MiB of float64: a block and its products stay in the cache
-MIN_BLOCK_ROWS = 256
 BIAS_NAME = "bias"
 
 Index = slice | NDArray[np.intp]
@@ -43,7 +42,9 @@ class Table:
         """Those rows in float64: a view if they are stored so that BLAS can use them."""
         if isinstance(self.values, tuple):
             return np.array([column[rows] for column in self.values], dtype=float).T
-        block = self.values[rows]
+        # take is the quicker, but would first copy an array that is not stored row by row.
+        quick = not isinstance(rows, slice) and self.values.flags.c_contiguous
+        block = self.values.take(rows, axis=0) if quick else self.values[rows]  # type: ignore[arg-type]
         if block.dtype == np.float64 and block.itemsize in block.strides:
             return block
         return block.astype(float)
@@ -75,7 +76,8 @@ class Table:
 
 def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
     """Slices that cover ``n_rows`` rows of ``width`` numbers each, in pieces that fit the cache."""
-    size = max(MIN_BLOCK_ROWS, BLOCK_VALUES // width)
+    # BLAS needs a few hundred rows to reach its speed, so wide rows may overflow the cache.
+    size = max(1, BLOCK_VALUES // width, min(256, 16 * BLOCK_VALUES // width))
     return (slice(first, first + size) for first in range(0, n_rows, size))
 
 

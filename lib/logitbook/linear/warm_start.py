@@ -17,7 +17,7 @@ from logitbook.newton import ROUNDING, cholesky, minimize
 
 MIN_ROWS = 10_000  # smaller fits are plain Newton from zero, as the book describes it
 START_SHARE = 1 / 32  # of the rows, to find the first point
-HESSIAN_SHARE = 1 / 4  # and for the Hessian that steers from there
+HESSIAN_SHARE = 1 / 8  # and for the Hessian that steers from there
 ROWS_PER_WEIGHT = 10
 RARE_ROWS = 300  # so many of a rare class, or with a rare value, are kept in the smaller sample
 SLOW = 0.5  # a step this large, relative to the one before, calls for a better Hessian
