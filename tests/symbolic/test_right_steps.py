@@ -107,6 +107,14 @@ def test_a_definition_does_not_capture_an_index():
     chain(dot[other], total(w[i, m] * phi[m], m))
 
 
+def test_terms_peel_off_either_end():
+    (with_bias,) = indices("r", M, first=0)
+    (longer,) = indices("s", N + 1)
+    biased = total(w[k, with_bias] * phi[with_bias], with_bias)
+    chain(sp.tanh(w[k, 0] * phi[0] + total(w[k, i] * phi[i], i)), sp.tanh(biased))
+    chain(total(t[longer, k], longer, k), total(t[n, k], n, k) + total(t[N + 1, k], k))
+
+
 def test_explicit_sizes():
     p, q = indices("p q", 2)
     share = define("s", exp(u[p]) / total(exp(u[q]), q), p)

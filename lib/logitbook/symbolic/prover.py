@@ -88,6 +88,12 @@ def proves_equal(before: sp.Expr, after: sp.Expr, facts: Sequence[Fact] = ()) ->
 
 
 def _equal(before: sp.Expr, after: sp.Expr, facts: Sequence[Fact]) -> bool:
+    # Peeling can leave a delta's other index outside its sum, so try the lines both ways.
+    forms = dict.fromkeys([(before, after), sums.over_common_ranges(before, after)])
+    return any(_reduces_to_zero(left, right, facts) for left, right in forms)
+
+
+def _reduces_to_zero(before: sp.Expr, after: sp.Expr, facts: Sequence[Fact]) -> bool:
     attempts = []
     for normal in _normalisers(facts):
         left, right = normal(before), normal(after)

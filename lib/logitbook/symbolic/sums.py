@@ -11,7 +11,8 @@ from itertools import count, permutations
 import sympy as sp
 
 from .algebra import terms
-from .indexing import Index
+from .indexing import Index, is_plain_range
+from .unfolding import unfold
 
 Rewrite = Callable[[sp.Expr], sp.Expr]
 _serial = count()
@@ -155,6 +156,27 @@ def standard(expression: sp.Basic) -> sp.Expr:
             return expression
         return _named(*opened(expression.args[0], expression.args[1:]))
     return expression.func(*map(standard, expression.args))
+
+
+def over_common_ranges(*lines: sp.Expr) -> tuple[sp.Expr, ...]:
+    """Peel terms off the ends of sums, such as a bias, until nearly equal ranges are equal."""
+    spans = {index.span for index in sp.Tuple(*lines).atoms(Index)}
+
+    def peeled(whole: sp.Sum) -> sp.Expr:
+        *inner, (index, lower, upper) = whole.limits
+        body = peeled(sp.Sum(whole.function, *inner)) if inner else whole.function
+        if not isinstance(index, Index) or upper.is_Integer:
+            return sp.Sum(body, (index, lower, upper))
+        near = [(a, b) for a, b in spans if (upper - b).is_Integer]
+        first, spare = max(a for a, _ in near), max(upper - b for _, b in near)
+        if not is_plain_range(first, upper - spare):
+            return sp.Sum(body, (index, lower, upper))
+        ends = [*map(sp.Integer, range(lower, first)), *(upper - n for n in range(spare))]
+        middle = Index(f"_{next(_serial)}", first, upper - spare) if ends else index
+        outside = sp.Add(*(unfold(body, {index: end}) for end in ends))
+        return outside + sp.Sum(unfold(body, {index: middle}), (middle, *middle.span))
+
+    return tuple(line.replace(lambda e: isinstance(e, sp.Sum), peeled) for line in lines)
 
 
 def with_deltas_used(expression: sp.Expr) -> sp.Expr:
