@@ -48,7 +48,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     toc_object_entries_show_parents: hide
     default_role: code
@@ -59,6 +59,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: []  # or there are two search bars, and no chapter list on a phone
       use_fullscreen_button: false
+      home_page_in_toc: false
     latex_additional_files: [chapters/_static/logitbook.sty]
     latex_domain_indices: false
     latex_table_style: [booktabs]

@@ -77,12 +77,13 @@ def _rewrite(book: pages.Book, app: Sphinx, docname: str, source: list[str]) -> 
     generators = {
         "results": lambda: pages.formula_sheet(book, medium),
         "pitfalls": lambda: pages.pitfalls(book, medium),
-        "assumed": lambda: pages.assumed_steps(book),
+        "assumed": lambda: pages.assumed_steps(book, medium),
         "api": lambda: api.reference(pages.library_names(book)),
     }
     text = GENERATED.sub(lambda marker: generators[marker[1]](), source[0])
     text = medium.page_start(numbered=False) + with_portable_links(text)
     if isinstance(medium, Print) and docname == app.config.root_doc:
-        # LaTeX drops the first page's title and makes chapters of its sections. Give it one to drop.
+        # LaTeX drops the first page's title, and would make chapters of its sections.
+        text = re.sub(r"^# .*", "# Introduction", text, count=1, flags=re.MULTILINE)
         text = "# Title\n" + re.sub(r"^(?=#+ )", "#", text, flags=re.MULTILINE)
     source[0] = text

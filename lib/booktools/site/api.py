@@ -41,7 +41,10 @@ def reference(cited: list[str]) -> str:
 
 def link(name: str) -> str:
     """MyST for a link from a dotted name to its entry."""
-    return f"{{py:obj}}`{name.removeprefix('logitbook.')} <{_documented_as(name)}>`"
+    owner, _, attribute = name.rpartition(".")
+    # A dataclass's fields are described in its own entry.
+    entry = owner if attribute in getattr(resolve_name(owner), "__dataclass_fields__", ()) else name
+    return f"{{py:obj}}`{name.removeprefix('logitbook.')} <{_documented_as(entry)}>`"
 
 
 def skip_foreign(app: object, kind: str, name: str, member: object, *rest: object) -> bool | None:
@@ -94,7 +97,9 @@ def _entry(name: str) -> str:
         # Inherited methods are shown if they are ours, and not if they are scikit-learn's.
         foreign = (base for base in thing.__mro__ if not base.__module__.startswith("logitbook"))
         bases = ", ".join(base.__name__ for base in foreign)
-        directive = f"autoclass:: {attribute}\n   :members:\n   :inherited-members: {bases}"
+        # A class that no package exports is only ever returned, so its arguments do not matter.
+        signature = attribute if module in PACKAGES else f"{attribute}()"
+        directive = f"autoclass:: {signature}\n   :members:\n   :inherited-members: {bases}"
     elif inspect.ismodule(thing):
         directive = f"automodule:: {name}\n   :members:"
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from myst_parser.mdit_to_docutils.base import default_slugify
@@ -11,6 +12,7 @@ from booktools import notebooks
 from booktools.site.boxes import groups
 from booktools.site.dress import result_box
 from booktools.site.media import Medium
+from logitbook.symbolic import display
 
 Book = dict[str, NotebookNode]  # by the stem of the file name, in order
 HEADING = re.compile(r"^#{1,3} +(.+)$", re.MULTILINE)
@@ -39,14 +41,19 @@ def pitfalls(book: Book, medium: Medium) -> str:
     return _by_chapter(book, {name: list(entries(name)) for name in book})
 
 
-def assumed_steps(book: Book) -> str:
-    def entries(name: str) -> Iterator[str]:
-        for derivation, link in located(book, name, "derivation"):
-            for step in derivation.get("assumed", []):
-                reason = step["reason"][:1].upper() + step["reason"][1:].rstrip(".")
-                yield f"{reason} ([in context]({link})):\n\n$$\n{step['latex']}\n$$"
+def assumed_steps(book: Book, medium: Medium) -> str:
+    """Each step once, though a chapter may show its derivation again as it grows."""
 
-    return _by_chapter(book, {name: list(dict.fromkeys(entries(name))) for name in book})
+    def entries(name: str) -> Iterator[str]:
+        links: dict[str, str] = {}
+        for derivation, link in located(book, name, "derivation"):
+            for entry in derivation["assumed"]:
+                shown = display.chain(entry["before"], [entry["step"]], derivation["conditions"])
+                links.setdefault(medium.output({"text/html": shown.html}, shown.about), link)
+        for link, steps in groupby(links, key=links.__getitem__):
+            yield from (f"In []({link}):", *steps)
+
+    return _by_chapter(book, {name: list(entries(name)) for name in book})
 
 
 def library_names(book: Book) -> list[str]:

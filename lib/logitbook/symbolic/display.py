@@ -73,22 +73,24 @@ def provided(conditions: Sequence[str]) -> str:
 
 
 def derivation(start: sp.Expr, lines: Sequence[Line], conditions: Sequence[str]) -> Shown:
-    """The book sets its PDF from the steps in the metadata; the LaTeX here is for nbconvert."""
-    left, below = latex(start), provided(conditions)
     steps = [_step(line) for line in lines]
-    befores = [left, *(latex(line.expression) for line in lines)]
+    befores = [start, *(line.expression for line in lines)]
     assumed = [
-        {"latex": f"{before} {step['latex']}", "reason": line.reason}
+        {"before": latex(before), "step": step}
         for before, step, line in zip(befores, steps, lines, strict=False)
         if line.assumed
     ]
+    return chain(latex(start), steps, provided(conditions), assumed)
+
+
+def chain(left: str, steps: list[Step], below: str = "", assumed: Sequence[dict] = ()) -> Shown:
+    """The book sets its PDF from the steps in the metadata; the LaTeX here is for nbconvert."""
     text = [left, *(f"  {step['latex']}    [{_why(step)}]" for step in steps), f"  {below}"]
     return Shown(
         _steps_as_html(left, steps, below),
         _steps_as_latex(left, steps, below),
         "\n".join(text).rstrip(),
-        {"kind": "derivation", "start": left, "steps": steps, "conditions": below}
-        | {"assumed": assumed},
+        dict(kind="derivation", start=left, steps=steps, conditions=below, assumed=list(assumed)),
     )
 
 
