@@ -1,0 +1,154 @@
+"""Turn a student's answer into numbers at one input, or say why that cannot be done."""
+
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from logitbook.homework.recorded import Answer
+from logitbook.symbolic import Derivation
+from logitbook.symbolic.names import Named, contains
+from logitbook.symbolic.unfolding import unfold
+
+Arrays = list[NDArray[np.float64]]
+
+# Enough that an awkward but equivalent expression loses nothing that matters to cancellation.
+DIGITS = 60
+UNFINISHED = {
+    sp.Integral: "integral",
+    sp.Derivative: "derivative",
+    sp.Limit: "limit",
+    sp.Sum: "sum",
+    sp.Order: "O(...) term",
+}
+
+
+class Unanswered(Exception):
+    """The stub is still there."""
+
+
+class Unusable(Exception):
+    """The answer is not the sort of thing that was asked for. The message follows its name."""
+
+
+def evaluator(answer: Answer, namespace: Mapping[str, Any]) -> Callable[[dict[str, Any]], Arrays]:
+    """Find an answer among a notebook's variables, and return it as a function of named inputs."""
+    value = namespace.get(answer.name, ...)
+    if value is ...:
+        raise Unanswered
+    if answer.kind == "function":
+        if not callable(value) or isinstance(value, sp.Basic):
+            raise Unusable(f"should be a Python function, but its type is {type(value).__name__}")
+        return lambda inputs: _call(value, answer, inputs)
+    if answer.kind == "derivation":
+        _require_proof(value, answer, namespace)
+    expression = _closed_form(value, list(answer.cases[0].inputs))
+    return lambda inputs: [_substitute(expression, inputs)]
+
+
+def _require_proof(value: Any, answer: Answer, namespace: Mapping[str, Any]) -> None:
+    if not isinstance(value, Derivation):
+        raise Unusable(f"should be a Derivation, but its type is {type(value).__name__}")
+    if value.start != namespace.get(answer.start or ""):
+        raise Unusable(f"should start from `{answer.start}`")
+    if value.marks:
+        raise Unusable("has a step that is assumed or approximate: here each can be proved")
+
+
+def _closed_form(value: Any, allowed: list[str]) -> Any:
+    if isinstance(value, Derivation):
+        value = value.result
+    if isinstance(value, int | float | np.number):
+        value = sp.sympify(value)
+    if not isinstance(value, sp.Expr | sp.MatrixBase):
+        raise Unusable(f"should be a SymPy expression, but its type is {type(value).__name__}")
+    if contains(sp.Tuple(value), Named):
+        value = unfold(value)
+    for operation, word in UNFINISHED.items():
+        if value.has(operation):
+            raise Unusable(f"still contains an unevaluated {word}: give it in closed form")
+    # Symbols are matched by name, so it does no harm to declare one again with other assumptions.
+    if strangers := sorted({str(symbol) for symbol in value.free_symbols} - set(allowed)):
+        raise Unusable(f"contains {', '.join(strangers)}, but may use only {', '.join(allowed)}")
+    return value
+
+
+def _substitute(expression: Any, inputs: dict[str, Any]) -> NDArray[np.float64]:
+    def number(value: float) -> sp.Number:
+        return sp.Integer(value) if isinstance(value, int) else sp.Float(repr(value), DIGITS)
+
+    point = {symbol: number(inputs[str(symbol)]) for symbol in expression.free_symbols}
+    value = expression.xreplace(point).evalf(DIGITS // 2)
+    return _real(np.array(value.tolist() if value.is_Matrix else value, dtype=complex))
+
+
+def _real(array: NDArray[np.complex128]) -> NDArray[np.float64]:
+    """Forgive an imaginary part that is only rounding; a true one is no real number at all."""
+    return np.where(np.abs(array.imag) <= 1e-12 * (1 + np.abs(array.real)), array.real, np.nan)
+
+
+def _call(function: Callable[..., Any], answer: Answer, inputs: dict[str, Any]) -> Arrays:
+    # New arrays for each call: a function that writes into its arguments spoils no later check.
+    arguments = [np.array(x) if isinstance(x, list) else x for x in inputs.values()]
+    with warnings.catch_warnings(action="ignore"), _watch(answer.without) as used:
+        result = function(*arguments)
+    if result is ...:
+        raise Unanswered
+    if used:
+        raise Unusable(f"calls {used[0]}, and this problem asks you to write that part yourself")
+    if result is None:
+        raise Unusable("returns None, so a `return` may be missing")
+    parts = result if answer.returns else [result]
+    if answer.returns and not (
+        isinstance(result, tuple | list | np.ndarray)
+        and getattr(result, "shape", None) != ()
+        and len(result) == len(answer.returns)
+    ):
+        raise Unusable(f"should return the tuple ({', '.join(answer.returns)})")
+    try:
+        return [_real(np.array(part, dtype=complex)) for part in parts]
+    except (TypeError, ValueError):
+        raise Unusable(f"should return numbers, not this {type(result).__name__}") from None
+
+
+@contextmanager
+def _watch(forbidden: list[str]) -> Iterator[list[str]]:
+    """List the forbidden code that runs, under whatever name it was imported.
+
+    An entry is a module ("scipy.optimize") or a function in one ("scipy.special.softmax").
+    """
+    used: list[str] = []
+
+    def notice(frame: FrameType, event: str, _: object) -> None:
+        if event != "call" or used:
+            return
+        module, function = f"{frame.f_globals.get('__name__')}.", frame.f_code.co_name
+        if module.startswith("logitbook.homework."):
+            return
+        for entry in forbidden:
+            parent, _, last = entry.rpartition(".")
+            if module.startswith(f"{entry}.") or (
+                function == last and module.startswith(f"{parent}.")
+            ):
+                used.append(entry)
+        if used and _is_importing(frame):
+            used.clear()
+
+    previous = sys.getprofile()
+    sys.setprofile(notice if forbidden else previous)
+    try:
+        yield used
+    finally:
+        sys.setprofile(previous)
+
+
+def _is_importing(frame: FrameType) -> bool:
+    """Importing a module runs its code, but that is not using it."""
+    return any(f.f_code.co_name == "_find_and_load" for f, _ in traceback.walk_stack(frame))
