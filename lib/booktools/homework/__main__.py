@@ -1,0 +1,80 @@
+"""The command line behind `make homework` and `make grade`."""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from booktools.homework import HomeworkError, sources
+from booktools.homework.grade import Options, grade
+from booktools.homework.record import record
+from booktools.homework.release import release
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="python -m booktools.homework")
+    commands = top.add_subparsers(dest="command", required=True)
+    releasing = commands.add_parser("release", help="write the students' copies")
+    releasing.add_argument("--output", type=Path, default=sources.ROOT / "_build" / "homework")
+
+    recording = commands.add_parser("record", help="store the values of solutions that you changed")
+    recording.add_argument("sets", nargs="*", help="by default, every set whose code has changed")
+
+    grading = commands.add_parser("grade", help="grade submissions, which runs the students' code")
+    option = grading.add_argument
+    option("submissions", help="a folder of <student>/<set>/<set>.ipynb")
+    option("--set", action="append", dest="sets", help="by default, every set that was handed in")
+    option("--output", type=Path, default=Options.output, help="for grades.csv and the feedback")
+    option("--marks", type=Path, default=Options.marks, help="your marks for the written answers")
+    option("--timeout", type=positive, default=Options.timeout, help="seconds for one cell")
+    option("--jobs", type=positive, default=Options.jobs, help="notebooks to run at once")
+    option("--fresh", action="store_true", help="run even the notebooks that have not changed")
+    for command in (releasing, recording, grading):
+        command.add_argument(
+            "--sources", type=Path, default=sources.SOURCES, help="the sets' folder"
+        )
+    return top
+
+
+def run(command: str, given: dict) -> None:
+    if command == "release":
+        for path in release(given["output"], given["sources"]):
+            print(f"Wrote {path}")
+    elif command == "record":
+        for source in sources.load(given["sources"], given["sets"]):
+            if given["sets"] or not source.is_recorded:
+                record(source)
+            print(f"{source.path} is up to date.")
+    else:
+        if not (submissions := given.pop("submissions")):
+            raise HomeworkError("Name the folder of submissions: make grade SUBMISSIONS=folder")
+        options = Options(**given)
+        reports = grade(Path(submissions).expanduser(), options)
+        print(f"Wrote {options.output / 'grades.csv'}, and a page for each in feedback/ beside it.")
+        if waiting := sum(item.score is None for report in reports for item in report.items):
+            print(f"Written answers to mark: {waiting}. Fill in {options.marks} and grade again.")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console can show every name
+    given = vars(parser().parse_args(arguments))
+    try:
+        run(given.pop("command"), given)
+    except HomeworkError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except PermissionError as error:
+        print(f"{error}. If a spreadsheet has the file open, close it.", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,184 @@
+"""The instructor's marks: a CSV that the grader adds rows to, and never takes anything from."""
+
+import csv
+import io
+import re
+import shutil
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from booktools.homework import HomeworkError
+from booktools.homework.text import as_text, decode
+
+FORMAT = 1
+REQUIRED = ["student_id", "assignment", "item", "mark"]
+COLUMNS = [*REQUIRED, "out_of", "comment", "answer", "answer_id", "format"]
+LONGEST_ANSWER = 4000  # characters shown in the sheet; the feedback page has them all
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What the instructor entered for one item."""
+
+    points: float | None
+    comment: str
+    answer_id: str
+
+
+class MarkSheet:
+    """The rows of a marks file, with any columns and rows that the instructor has added."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.delimiter, self.preamble, self.header = ",", list[list[str]](), list(COLUMNS)
+        self.rows: list[dict[str, str]] = []
+        self._lines: dict[int, int] = {}
+        self._found: set[int] = set()
+        self._changed = False
+        if path.exists():
+            self._read()
+
+    def _read(self) -> None:
+        try:
+            text = decode(self.path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise HomeworkError(f"{self.path} cannot be read as CSV: {error}") from None
+        if not text.strip():
+            return
+        for self.delimiter in ",;\t|":
+            try:
+                lines = io.StringIO(text, newline="")
+                table = list(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True))
+            except csv.Error:
+                continue
+            for at, cells in enumerate(table):
+                header = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+                if set(REQUIRED) <= set(header):
+                    self._take(table, at, header)
+                    return
+        raise HomeworkError(
+            f"{self.path} has no header row with {', '.join(REQUIRED)}. Save it as CSV, with the "
+            "columns that it came with."
+        )
+
+    def _take(self, table: list[list[str]], at: int, header: list[str]) -> None:
+        self.preamble = [cells for cells in table[:at] if not "".join(cells).startswith("sep=")]
+        width = max(map(len, table[at:]))
+        given = table[at] + [""] * (width - len(header))
+        self.header = []
+        for column, (name, spelling) in enumerate(zip(header + [""] * width, given, strict=False)):
+            name = name if name in COLUMNS else spelling or f"column_{column + 1}"
+            if name in self.header:
+                raise HomeworkError(f"{self.path} has two columns called {name}: rename one.")
+            self.header.append(name)
+        for line, cells in enumerate(table[at + 1 :], start=at + 2):
+            row = dict(zip(self.header, cells, strict=False))
+            version = row.get("format", "").strip()
+            if version.isdecimal() and int(version) > FORMAT:
+                raise HomeworkError(f"{self.path} is from a newer logitbook: upgrade this one.")
+            if any(cell.strip() for cell in cells) and cells != table[at]:
+                self._lines[len(self.rows)] = line
+                self.rows.append(row)
+        self.header += [name for name in COLUMNS if name not in self.header]
+
+    def _matches(
+        self, student: str, classmates: list[str], assignment: str, item: str
+    ) -> list[int]:
+        # A spreadsheet drops leading zeros and apostrophes. Allow for it where no one is confused.
+        unique = sum(_loose(other) == _loose(student) for other in classmates) <= 1
+        return [
+            index
+            for index, row in enumerate(self.rows)
+            if row.get("item", "").strip().lower() == item.lower()
+            and row.get("assignment", "").strip().lower() == assignment.lower()
+            and (
+                _loose(row.get("student_id", "")) == _loose(student)
+                if unique
+                else row.get("student_id") in (student, as_text(student))
+            )
+        ]
+
+    def mark(
+        self, student: str, classmates: list[str], assignment: str, item: str, out_of: float
+    ) -> Mark | None:
+        """The instructor's entry for an item, or None if the sheet has no row for it."""
+        indices = self._matches(student, classmates, assignment, item)
+        self._found.update(indices)
+        filled = [i for i in indices if self.rows[i].get("mark", "").strip()]
+        if len({self._points(i, out_of) for i in filled}) > 1:
+            lines = " and ".join(str(self._lines[i]) for i in filled)
+            raise HomeworkError(f"Rows {lines} of {self.path} give different marks: delete one.")
+        if not indices:
+            return None
+        index = (filled or indices)[0]
+        row = self.rows[index]
+        points = self._points(index, out_of) if filled else None
+        return Mark(
+            points, row.get("comment", "").strip(), row.get("answer_id", "").strip().lower()
+        )
+
+    def _points(self, index: int, out_of: float) -> float:
+        text = self.rows[index]["mark"].strip()
+        # Marks are small, so a comma can only be a decimal one.
+        found = re.fullmatch(r"'?\+?(\d+[.,]?\d*|[.,]\d+)", text)
+        if not found or (points := float(found[1].replace(",", "."))) > out_of:
+            raise HomeworkError(
+                f"The mark in row {self._lines[index]} of {self.path} is {text!r}. "
+                f"Write a number from 0 to {out_of:g}, or leave it empty."
+            )
+        return points
+
+    def offer(
+        self,
+        student: str,
+        classmates: list[str],
+        assignment: str,
+        item: str,
+        fields: dict[str, str],
+    ) -> None:
+        """Give a written answer a row to be marked in, or bring its unmarked row up to date."""
+        fields = {**fields, "answer": as_text(fields["answer"][:LONGEST_ANSWER])}
+        indices = self._matches(student, classmates, assignment, item)
+        if not indices:
+            self._found.add(len(self.rows))
+            names = {"student_id": as_text(student), "assignment": assignment, "item": item}
+            self.rows.append({**names, **fields, "format": str(FORMAT)})
+            self._changed = True
+        for row in (self.rows[index] for index in indices):
+            answer_id = row.get("answer_id", "").strip().lower()
+            if answer_id != fields["answer_id"] and not (answer_id and row.get("mark", "").strip()):
+                row.update(fields)
+                self._changed = True
+
+    def unused(self, assignments: list[str], others: list[str]) -> list[int]:
+        """The rows with a mark that matched nothing, leaving aside those for the `others` sets."""
+        return [
+            line
+            for index, line in self._lines.items()
+            if index not in self._found
+            and self.rows[index].get("mark", "").strip()
+            and self.rows[index].get("assignment", "").strip() not in set(others) - set(assignments)
+        ]
+
+    def save(self) -> None:
+        """Write the sheet if it gained anything, and keep the version before as marks.csv.bak."""
+        if not self._changed:
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if self.path.exists():
+            shutil.copyfile(self.path, f"{self.path}.bak")
+        draft = Path(f"{self.path}.partial")
+        with draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+            writer = csv.writer(file, delimiter=self.delimiter)
+            writer.writerows([*self.preamble, self.header])
+            for row in self.rows:
+                # A spreadsheet may have saved these two without their protective apostrophe.
+                safe = {name: as_text(row.get(name, "")) for name in ("student_id", "answer")}
+                writer.writerow([{**row, **safe}.get(name, "") for name in self.header])
+        draft.replace(self.path)
+
+
+def _loose(student: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", student).casefold().split()).removeprefix("'")
+    return name.lstrip("0") if name.isdecimal() else name
