@@ -127,6 +127,7 @@ def test_logistic_derivatives():
     error = -total(t[n] * log(s[n]) + (1 - t[n]) * log(1 - s[n]), n)
     chain(Derivative(error, w[m]), total((s[n] - t[n]) * phi[n, m], n))
     chain(Derivative(error, w[m], w[i]), total(s[n] * (1 - s[n]) * phi[n, m] * phi[n, i], n))
+    chain(-log(product(s[n] ** t[n] * (1 - s[n]) ** (1 - t[n]), n)), error)
     chain(log(sigma(x)) - log(1 - sigma(x)), x)
     chain(sp.tanh(x), 2 * sigma(2 * x) - 1)
 
@@ -137,6 +138,7 @@ def test_probit_derivatives():
     ratio = define("r", normal(x, 0, 1) / Phi(x), x)
     chain(Derivative(log(Phi(x)), x, 2), Derivative(ratio(x), x), -ratio(x) * (x + ratio(x)))
     chain(1 - Phi(x), Phi(-x))
+    chain(Integral(normal(theta, mu, v), (theta, -oo, x)), Phi((x - mu) / sqrt(v)))
     Derivation(lam**2).step(pi / 8, "why", given=Eq(lam / sqrt(2 * pi), sp.Rational(1, 4)))
 
 

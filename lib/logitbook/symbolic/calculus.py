@@ -63,12 +63,23 @@ def closed_form(
     # SymPy's integrator does not know arrays or our sums; to it they are just constants.
     constants = sorted(integrand.atoms(sp.Indexed, Total, Unknown), key=sp.default_sort_key)
     forth = {c: sp.Dummy(positive=c.is_positive, real=c.is_real) for c in constants}
-    value = sp.integrate(sp.powsimp(integrand.xreplace(forth)), (x, lower, upper))
+    integrand = sp.powsimp(integrand.xreplace(forth))
+    value = _up_to(integrand, x, end) if (lower, upper) == (-sp.oo, end) else None
+    if value is None:
+        value = sp.integrate(integrand, (x, lower, upper))
     if value.has(*UNFINISHED):
         value = sp.simplify(value)
     if value.has(*UNFINISHED, sp.oo, -sp.oo):
         return None
     return value.xreplace({dummy: constant for constant, dummy in forth.items()})
+
+
+def _up_to(integrand: sp.Expr, x: sp.Symbol, end: sp.Symbol) -> sp.Expr | None:
+    """By an antiderivative with no pole or jump, which is tidier than SymPy's general method."""
+    primitive = sp.integrate(integrand, x)
+    if not primitive.is_real or primitive.has(*JUMPS, *UNFINISHED):
+        return None
+    return primitive.xreplace({x: end}) - one_sided_limit(primitive, x, -sp.oo, 1)
 
 
 def sides(limit: sp.Limit) -> tuple[int, ...]:

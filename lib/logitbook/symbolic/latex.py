@@ -279,7 +279,9 @@ class _Printer(LatexPrinter):
             if one_variable and function.args == tuple(node.variables) and len(variables) < 5:
                 head = self._head(function)
                 # A prime would be ambiguous if the name also depended on the variable unseen.
-                hides = isinstance(function, Named) and function.func(0).free_symbols & {*variables}
+                hides = isinstance(function, Named) and function.func(sp.S.Zero).free_symbols & {
+                    *variables
+                }
                 if "#" not in head and not hides:
                     return _called(head + "'" * len(variables), self._print(node.point[0]))
         pairs = zip(node.variables, node.point, strict=True)
@@ -294,6 +296,9 @@ class _Printer(LatexPrinter):
         first = self._print(left)
         first = first if self._is_closed(left) and "^" not in first else bracketed(first)
         return rf"{first}^{{\mathsf T}} {self._operand(right)}"
+
+    def _print_Identity(self, node: sp.Symbol) -> str:
+        return self._print_Symbol(node)  # SymPy would take it for its own class of that name
 
     def _print_Det(self, node: Det) -> str:
         return rf"\left|{self._print(node.args[0])}\right|"

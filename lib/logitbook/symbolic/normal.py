@@ -106,7 +106,9 @@ class Normaliser:
             expand = expand_dot if isinstance(node, Dot) else expand_det
             return self(expand(*arguments), varied)
         if isinstance(node, sp.log):
-            return sp.expand_log(sp.log(*arguments), deep=False)
+            return sp.expand_log(sp.log(_visibly_positive(*arguments)), deep=False)
+        if node.is_Pow and not node.exp.is_Integer:
+            return _visibly_positive(arguments[0]) ** arguments[1]
         if isinstance(node, AppliedUndef):
             kind = unknown(node.func, (0,) * len(arguments), _sign(node))
             return self._known(kind(*arguments), varied)
@@ -204,6 +206,17 @@ class Normaliser:
         stand_in = unknown(f"held{next(_serial)}", (0,) * len(arguments), sign)(*arguments)
         self.held.append(Held(where, variable, body, stand_in))
         return stand_in
+
+
+def _visibly_positive(expression: sp.Expr) -> sp.Expr:
+    """Write a difference such as 1 - σ(a) as one fraction, if that shows it to be positive."""
+    if expression.is_Mul:
+        return sp.Mul(*map(_visibly_positive, expression.args))
+    if expression.is_Add and expression.is_positive is None:
+        top, bottom = expression.as_numer_denom()
+        fraction = sp.Add(*terms(top)) / bottom
+        return fraction if fraction.is_positive else expression
+    return expression
 
 
 def _sign(expression: sp.Expr) -> str:

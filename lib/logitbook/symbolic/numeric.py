@@ -76,8 +76,7 @@ def compiled(node: sp.Basic, context: Any) -> Compiled:
     if isinstance(node, Sized):
         return _matrix(node, context)
     if isinstance(node, sp.Symbol):
-        convert = int if node.is_integer else context.convert
-        return lambda point, scope: scope[node] if node in scope else convert(point.number(node))
+        return _symbol(node, context)
     if isinstance(node, sp.Indexed):
         return _entry(node, context)
     if node is sp.true or node is sp.false or node.is_Integer:
@@ -104,10 +103,15 @@ def compiled(node: sp.Basic, context: Any) -> Compiled:
         return lambda p, s: next((value(p, s) for value, when in cases if when(p, s)), math.nan)
     parts = [compiled(argument, context) for argument in node.args]
     if isinstance(node, AppliedUndef):
-        return lambda p, s: p.function(node, [part(p, s) for part in parts], context)
+        return lambda p, s: p.function(
+            node, [context.convert(part(p, s)) for part in parts], context
+        )
     if node.is_Add or node.is_Mul:
         join = operator.add if node.is_Add else operator.mul
         return reduce(lambda f, g: lambda p, s: join(f(p, s), g(p, s)), parts)
+    if node.is_Pow and node.exp.is_Integer and node.exp > 0:
+        base, power = parts[0], int(node.exp)
+        return lambda p, s: base(p, s) ** power
     function = _function(node, context)
     return lambda p, s: function(*[part(p, s) for part in parts])
 
@@ -127,6 +131,16 @@ def _function(node: sp.Basic, context: Any) -> Callable:
 
 def _no_value(*_: object) -> None:
     raise NoValueError
+
+
+def _symbol(node: sp.Symbol, context: Any) -> Compiled:
+    convert = int if node.is_integer else context.convert
+
+    def value(point: Any, scope: Scope) -> Any:
+        bound = scope.get(node)
+        return convert(point.number(node)) if bound is None else bound
+
+    return value
 
 
 def _matrix(node: Sized, context: Any) -> Compiled:
@@ -199,10 +213,12 @@ def _integral(body: sp.Expr, limits: list, context: Any) -> Compiled:
     fast, safe = (_integral(body, limits[:-1], c) for c in (mpmath.fp, mpmath.mp))
 
     def value(point: Any, scope: Scope) -> Any:
+        floats = {k: _float(number) for k, number in scope.items()}
+
         @cache  # the real and imaginary parts ask for the same places
         def integrand(at: float) -> complex:
             try:
-                return complex(fast(point, scope | {x: at}))
+                return complex(fast(point, floats | {x: at}))
             except (OverflowError, ZeroDivisionError, ValueError):  # far out in a tail
                 return complex(safe(point, scope | {x: mpmath.mpf(at)}))
 
@@ -215,6 +231,10 @@ def _integral(body: sp.Expr, limits: list, context: Any) -> Compiled:
         return context.convert(area if area.imag else area.real) * (1 if ends[0] < ends[1] else -1)
 
     return value
+
+
+def _float(number: Any) -> Any:
+    return mpmath.fp.convert(number) if isinstance(number, mpmath.mpf) else number
 
 
 def _sifted(body: sp.Expr, spike: sp.Expr, x: sp.Symbol, *rest: Any) -> Compiled:
