@@ -4,7 +4,6 @@ SymPy's own printer sorts terms and moves factors about, which hides what a step
 """
 
 import re
-from dataclasses import dataclass, field
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -12,10 +11,11 @@ from sympy.printing.latex import LatexPrinter
 
 from .calculus import sides
 from .evaluation import evaluating
+from .factors import bare, is_divisor, layout
 from .indexing import Index
 from .names import Named
 from .unfolding import differentiations
-from .vectors import Det, Dot, is_scalar
+from .vectors import Det, Dot
 
 # These reach as far to the right as they can, so a factor after one needs brackets between.
 OPERATORS = (sp.Sum, sp.Product, sp.Integral, sp.Limit, sp.Derivative, sp.log)
@@ -52,63 +52,12 @@ def _subscripted(name: str, subscripts: list[str]) -> str:
     return f"{name}_{{{(' ' if single else ',').join(subscripts)}}}" if subscripts else name
 
 
-@dataclass
-class _Group:
-    """A run of factors, over a denominator if the author divided."""
-
-    top: list[sp.Expr] = field(default_factory=list)
-    bottom: list[sp.Expr] = field(default_factory=list)
-
-
-def _is_divisor(node: sp.Basic) -> bool:
-    return bool(node.is_Pow and node.exp is sp.S.NegativeOne and is_scalar(node))
-
-
-def _layout(node: sp.Expr) -> tuple[bool, list[_Group]]:
-    """A product as its leading minus sign, if any, and its runs of factors and fractions."""
-    negative, groups = False, [_Group()]
-
-    def add(factor: sp.Expr, leading: bool) -> None:
-        nonlocal negative
-        if factor.is_Mul and (leading or _is_plain(factor)):
-            for part in factor.args:
-                add(part, leading and len(groups) == 1 and groups[0] == _Group())
-        elif leading and factor.is_Number and factor.is_extended_negative:
-            negative = not negative
-            add(-factor, leading)
-        elif factor.is_Mul and not _layout(factor)[0]:
-            groups.extend(_layout(factor)[1])
-        elif _is_divisor(factor):
-            groups[-1].bottom.append(factor.base)
-        elif factor.is_Rational and factor.q > 1 and factor.p > 0:
-            groups.append(_Group([sp.Integer(factor.p)], [sp.Integer(factor.q)]))
-        elif factor is not sp.S.One:
-            if groups[-1].bottom:
-                groups.append(_Group())
-            groups[-1].top.append(factor)
-
-    add(node, True)
-    return negative, [group for group in groups if group.top or group.bottom]
-
-
-def _is_plain(node: sp.Expr) -> bool:
-    negative, groups = _layout(node)
-    return not negative and not any(group.bottom for group in groups)
-
-
-def _bare(node: sp.Expr) -> sp.Expr:
-    """Without the factors of 1 that SymPy's constructors slip in."""
-    if node.is_Mul and len(node.args) == 2 and node.args[0] is sp.S.One:
-        return _bare(node.args[1])
-    return node
-
-
 class _Printer(LatexPrinter):
     def _print(self, node: sp.Basic, **options: str) -> str:
         return self._name(node) if isinstance(node, Named) else super()._print(node, **options)
 
     def _is_loose(self, node: sp.Expr) -> bool:
-        node = _bare(node)
+        node = bare(node)
         return bool(node.is_Add or self._print(node).startswith("-"))
 
     def _operand(self, node: sp.Expr) -> str:
@@ -116,7 +65,7 @@ class _Printer(LatexPrinter):
 
     def _is_closed(self, node: sp.Expr) -> bool:
         """Whether it reads as one thing, whatever is written next to it."""
-        node = _bare(node)
+        node = bare(node)
         if isinstance(node, sp.log) or node.is_Rational:
             return bool(node.is_Integer and node >= 0)
         return bool(node.is_Atom or isinstance(node, sp.Indexed | Named | Det | sp.Function))
@@ -146,9 +95,9 @@ class _Printer(LatexPrinter):
         return text or "1"
 
     def _print_Mul(self, node: sp.Expr, inline: bool = False) -> str:
-        if _bare(node) is not node:
-            return self._print(_bare(node))
-        negative, groups = _layout(node)
+        if bare(node) is not node:
+            return self._print(bare(node))
+        negative, groups = layout(node)
         text = ""
         for group in groups:
             if not group.bottom:
@@ -164,13 +113,13 @@ class _Printer(LatexPrinter):
         return ("-" if negative else "") + (text or "1")
 
     def _small(self, node: sp.Expr) -> str:
-        if node.is_Mul or node.is_Rational or _is_divisor(node):
+        if node.is_Mul or node.is_Rational or is_divisor(node):
             return self._print_Mul(node, inline=True)
         return self._print(node)
 
     def _print_Pow(self, node: sp.Pow) -> str:
         base = self._print(node.base)
-        if _is_divisor(node):
+        if is_divisor(node):
             return rf"\frac{{1}}{{{base}}}"
         if node.exp is sp.S.Half and not isinstance(node.base, Det):
             return rf"\sqrt{{{base}}}"
@@ -188,7 +137,7 @@ class _Printer(LatexPrinter):
 
     def _print_log(self, node: sp.log) -> str:
         inside = self._print(node.args[0])
-        negative, groups = _layout(node.args[0])
+        negative, groups = layout(node.args[0])
         one_fraction = not negative and len(groups) == 1 and groups[0].bottom
         if self._is_closed(node.args[0]) or one_fraction:
             return rf"\ln {inside}"

@@ -124,9 +124,9 @@ def _function(node: sp.Basic, context: Any) -> Callable:
     if node.func in FUNCTIONS:
         return FUNCTIONS[node.func]
     name = RENAMED.get(node.func.__name__, node.func.__name__)
-    if not isinstance(node, sp.Function | Det) or not hasattr(context, name):
+    if not isinstance(node, sp.Function | Det) or not hasattr(mpmath.mp, name):
         raise DerivationError(f"A derivation cannot work with {node.func.__name__}, in {node}.")
-    return getattr(context, name)
+    return getattr(context, name, None) or getattr(mpmath.mp, name)
 
 
 def _no_value(*_: object) -> None:
