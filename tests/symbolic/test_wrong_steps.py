@@ -145,6 +145,12 @@ def test_a_premise_does_not_leak_into_an_identity(either_way):
         Derivation(Derivative(held, x)).step(0, "wrong", given=[Eq(f(x), 0), identity])
 
 
+def test_partial_derivatives_at_a_repeated_value_are_not_confused():
+    by_x, by_z = (Subs(Derivative(f(x, z), by), (x, z), (0, 0)) for by in (x, z))
+    with pytest.raises(DerivationError, match="repeats a value"):
+        Derivation(by_x).step(by_z, "wrong")
+
+
 def test_impossible_premises_are_refused():
     with pytest.raises(DerivationError, match="Can they all hold"):
         Derivation(x).step(7, "anything follows", given=[Eq(x, 7), Eq(x, 8)])

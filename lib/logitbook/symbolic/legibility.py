@@ -26,6 +26,12 @@ def as_line(value: object) -> sp.Expr:
             raise DerivationError(
                 f"The float {float(node)} is not exact. Write sympy.Rational(1, 2), not 0.5 or 1/2."
             )
+        # SymPy takes ∂f/∂x and ∂f/∂y at (0, 0) for one and the same expression.
+        if isinstance(node, sp.Subs) and sp.has_dups(node.point) and node.has(sp.Derivative):
+            raise DerivationError(
+                f"SymPy confuses derivatives at the point {node.point}, which repeats a value. "
+                "Give each coordinate a symbol of its own."
+            )
     return line
 
 
