@@ -4,7 +4,7 @@ from scipy.stats import multivariate_normal, norm
 
 from logitbook.datasets import make_curve
 from logitbook.errors import NotAMaximumError
-from logitbook.network import Architecture, Network, fit_network, network_posterior
+from logitbook.network import Architecture, Network, fit_network, flip, network_posterior
 from logitbook.network.propagation import squared_error_hessian
 from logitbook.reference import finite_hessian, grid_posterior
 
@@ -73,6 +73,17 @@ def test_the_evidence_rejects_too_few_units_and_error_bars_grow_away_from_the_da
     assert three.log_evidence() - three.log_evidence(modes="one") == pytest.approx(np.log(48))
     inside, outside = three.error_bars([0, 3])
     assert 0.1 < inside < 0.12 < 0.3 < outside
+
+
+def test_logistic_flips_are_not_counted_because_the_prior_tells_them_apart():
+    x, t = make_curve("step", 20, noise=0.1)
+    net = fit_network(x, t, hidden=(1,), activation="logistic", alpha=0.01, restarts=2)
+    q = network_posterior(net, x, t, alpha=1, beta=100)
+    assert abs(np.sum(flip(net, 0).weights ** 2) - np.sum(net.weights**2)) > 0.1
+    assert np.isfinite(q.log_evidence(modes="one"))
+    for modes in ("all", "distinct"):
+        with pytest.raises(ValueError, match="changes the prior density"):
+            q.log_evidence(modes=modes)
 
 
 def test_a_saddle_is_refused():

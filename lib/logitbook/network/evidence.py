@@ -31,7 +31,7 @@ class NetworkPosterior(Frozen):
     network : Network
         Its weights are the mode.
     precision : ndarray of shape (W, W)
-        A = αI + βH.
+        A = H + αI, where H is the Hessian of −ln likelihood and so includes a factor β.
     alpha, beta : float
         The precisions of the prior and of the noise.
     log_likelihood : float
@@ -81,6 +81,7 @@ class NetworkPosterior(Frozen):
             What stands for :math:`2^M M!`: `count_symmetries`, `count_distinct`, or 1. The first
             counts the same mode many times over if the prior has set a unit to zero or made two
             units equal. Modes that are not symmetric copies of this one are never included.
+            Logistic units allow only ``"one"``, since their flips change the prior density.
         """
         if modes not in ("all", "distinct", "one"):
             raise ValueError(f"modes must be 'all', 'distinct' or 'one', not {modes!r}.")
@@ -90,6 +91,11 @@ class NetworkPosterior(Frozen):
         one_mode = float(log_normalizer(self.log_likelihood + log_prior, log_determinant, len(w)))
         if modes == "one":
             return one_mode
+        if "logistic" in self.network.architecture.activations:
+            raise ValueError(
+                "Flipping a logistic unit shifts a bias, which changes the prior density, so the "
+                "copies of this mode do not all count alike. Fit tanh units, or use modes='one'."
+            )
         copies = count_symmetries(self.network) if modes == "all" else count_distinct(self.network)
         return one_mode + math.log(copies)
 
@@ -126,7 +132,8 @@ def network_posterior(
     alpha, beta : float
         The precisions of the prior on every weight and of the noise, both positive.
     hessian : {"exact", "outer-product"}
-        The second keeps only :math:`H = \sum_n g_n g_n^T`, with :math:`g_n = \nabla_w y(x_n, w)`.
+        The second keeps only :math:`H = \beta \sum_n g_n g_n^T`, with
+        :math:`g_n = \nabla_w y(x_n, w)`.
 
     Raises
     ------
