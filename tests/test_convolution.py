@@ -86,8 +86,9 @@ def test_memory_is_the_result_and_a_block():
         ([[0, np.nan]], 1, r"mean must be finite, but it is nan at index \[0, 1\]"),
         (0, np.inf, "variance must be finite"),
         ([], 1, "mean is empty"),
-        ("1", 1, "mean must hold real numbers"),
-        (0, 1j, "variance must hold real numbers"),
+        ("1", 1, "mean has the text"),
+        (0, 1j, "variance has a complex"),
+        (np.ma.masked_equal([1, 2], 2), 1, "mean must be finite"),
         ([1, 2], [1, 2, 3], "do not broadcast"),
     ],
 )

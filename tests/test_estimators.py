@@ -117,12 +117,22 @@ def test_reordered_columns_are_refused(names):
         (pd.DataFrame({"age": pd.array([1, None, 3])}), "missing value.*row 1, column 'age'"),
         (np.ma.masked_equal([[1], [2], [3]], 3), "missing value.*row 2, column 0"),
         (pd.DataFrame({"town": list("abc")}), "text 'a' at row 0, column 'town'"),
+        ([[1], ["a"], [3]], "text 'a' at row 1, column 0"),
+        (np.array([["2020"], ["NaT"], ["2022"]], dtype="datetime64[Y]"), "holds dates"),
         (sparse.eye_array(3), "toarray"),
     ],
 )
 def test_bad_values_are_located(X, message):
     with pytest.raises((ValueError, TypeError), match=message):
         BayesianLogisticRegression().fit(X, [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    "y", [["a", "b", np.nan], ["a", "b", None], np.ma.masked_equal([0, 1, 2], 2)]
+)
+def test_a_missing_label_is_not_a_class(y):
+    with pytest.raises(ValueError, match="y has a missing label.*row 2"):
+        BayesianLogisticRegression().fit([[1], [2], [3]], y)
 
 
 @pytest.mark.parametrize("alpha", [0, -1, np.nan, "auto", [1, 2]])

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, ndtr
 
+from logitbook.inputs import as_numbers
+
 __all__ = ["expected_sigmoid"]
 
 _BLOCK = 2048  # integrals at a time: the work array stays in the processor's cache
@@ -114,9 +116,7 @@ def _checked(mean: ArrayLike, variance: ArrayLike) -> tuple[NDArray, NDArray]:
 
 
 def _finite(values: ArrayLike, name: str) -> NDArray:
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}.")
+    array = as_numbers(values, name)  # not as_finite, which would copy a float32 array whole
     if array.size == 0:
         raise ValueError(f"{name} is empty. Give at least one value.")
     if not (np.isfinite(array.min()) and np.isfinite(array.max())):

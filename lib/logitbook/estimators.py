@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
 
 from logitbook import fit_logistic, fit_probit, fit_softmax
-from logitbook.inputs import Table, as_non_negative, as_table, is_frame, with_bias
+from logitbook.inputs import (
+    Table,
+    as_non_negative,
+    as_numbers,
+    as_table,
+    is_frame,
+    is_missing,
+    with_bias,
+)
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -46,6 +54,7 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
                 "likelihood use logitbook.fit_logistic, fit_probit or fit_softmax."
             )
         self._posterior: Any = None  # a fit that fails must not leave half of the last one behind
+        _refuse_missing_labels(y)
         features, labels = self._validated(X, y=y, reset=True)
         check_classification_targets(labels)
         counts = _counts(sample_weight, len(labels))
@@ -93,8 +102,8 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
     def _validated(self, X: Any, *, reset: bool, **labels: Any) -> Any:
         """Run scikit-learn's checks, and ours where they can say which value is at fault."""
         names = as_table(X, "X").names if is_frame(X) else None
-        if isinstance(X, np.ma.MaskedArray):
-            X = as_table(X, "X").values  # scikit-learn would ignore the mask
+        if isinstance(X, list | tuple | np.ndarray) and _only_looks_numeric(X):
+            X = as_numbers(X, "X")
         checked = validate_data(
             self, X, reset=reset, dtype=np.float64, ensure_all_finite=False, **labels
         )
@@ -175,6 +184,25 @@ class ProbitRegression(_BayesianClassifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _only_looks_numeric(X: Any) -> bool:
+    """Is it masked, or dates, or text? scikit-learn would drop the mask and convert the rest."""
+    array = np.asanyarray(X)
+    if array.dtype == object:
+        return any(isinstance(value, str) for value in array.flat)
+    return np.ma.is_masked(array) or array.dtype.kind in "mMSU"
+
+
+def _refuse_missing_labels(y: Any) -> None:
+    """scikit-learn would make a class called "nan" from a gap in a list of strings."""
+    labels: NDArray = np.ma.asarray(y, dtype=object).filled(np.nan)
+    for index, label in np.ndenumerate(labels):
+        if index and is_missing(label):
+            raise ValueError(
+                f"y has a missing label (NaN) at row {index[0]} (counting from 0). "
+                "Drop that row, or label it."
+            )
 
 
 def _counts(sample_weight: ArrayLike | None, rows: int) -> NDArray:

@@ -33,7 +33,9 @@ def test_points_find_a_narrow_peak_and_an_odd_integrand_gives_zero():
     assert abs(quadrature(np.sin, -2, 2).value) < 1e-14
 
 
-@pytest.mark.parametrize("f", [lambda x: 1 / x, lambda x: x**-2, lambda x: np.nan])
+@pytest.mark.parametrize(
+    "f", [lambda x: 1 / x, lambda x: x**-2, lambda x: -(x**-1.5), lambda x: np.nan]
+)
 def test_an_integral_that_does_not_exist_is_an_error(f):
     with pytest.raises(RuntimeError, match="did not converge"):
         quadrature(f, 0, 1)

@@ -52,6 +52,7 @@ def quadrature(
 
     value, error, complaints = integral(f, 1e-12)
     # An integral that cancels to zero has no relative accuracy, so judge it against that of |f|.
+    # That also catches quad continuing a divergent power to a finite value, which is negative.
     size = integral(lambda x: abs(f(x)), 1e-3)[0] if complaints else abs(value)
     if not np.isfinite(value) or not error <= 1e-8 * size:
         raise RuntimeError(
