@@ -85,7 +85,7 @@ class Table:
 
         names, *rows = self._head()
         return (
-            f'<table class="dataframe"><thead>{line(names, "th")}</thead>'
-            f"<tbody>{''.join(line(row, 'td') for row in rows)}</tbody></table>"
-            f"<p><small>{escape(self._footer())}</small></p>"
+            f'<div class="numbers"><table><thead>{line(names, "th")}</thead>'
+            f"<tbody>{''.join(line(row, 'td') for row in rows)}</tbody></table></div>"
+            f'<p class="table-caption">{escape(self._footer())}</p>'
         )
