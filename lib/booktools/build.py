@@ -10,6 +10,14 @@ from pathlib import Path
 
 from booktools.notebooks import ROOT
 
+# Its failures end in a traceback that only says to look above, and pushes the cause out of sight.
+JUPYTER_BOOK = """
+from jupyter_book.cli.main import main
+try:
+    main()
+except RuntimeError as error:
+    raise SystemExit(error)
+"""
 LATEX_ADVICE = """make pdf needs XeLaTeX and latexmk, and cannot find {missing}. Install
   Debian, Ubuntu:  apt install texlive-xetex texlive-latex-extra texlive-fonts-recommended \\
                        fonts-freefont-otf latexmk
@@ -27,9 +35,8 @@ def sphinx(root: Path, builder: str, extras: Sequence[Path] = ()) -> Path:
     output.mkdir(parents=True, exist_ok=True)
     for extra in extras:
         shutil.copy(extra, output)
-    program = "from jupyter_book.cli.main import main; main()"
     options = ["--builder", builder, "--warningiserror", "--keep-going", "--quiet"]
-    if subprocess.run([sys.executable, "-c", program, "build", str(root), *options]).returncode:
+    if subprocess.run([sys.executable, "-c", JUPYTER_BOOK, "build", str(root), *options]).returncode:
         sys.exit("The build failed. The cause is above.")
     return output
 
