@@ -151,6 +151,8 @@ def test_orders():
         1 + 1 / (12 * v) + 1 / (288 * v**2), "Stirling", order=1 / v**3, near=(v, oo)
     )
     Derivation(log(Phi(-v))).approximate(-(v**2) / 2, "tail", order=log(v), near=(v, oo))
+    ratio = Derivation(normal(v, 0, 1) / Phi(-v))
+    ratio.approximate(v + 1 / v, "tail", order=v**-3, near=(v, oo))
 
 
 def test_taylor_series_of_any_function():

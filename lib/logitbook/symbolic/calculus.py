@@ -109,6 +109,7 @@ def one_sided_limit(body: sp.Expr, variable: sp.Symbol, point: sp.Expr, side: in
     constants = sorted(body.atoms(sp.Indexed, Total, Unknown), key=sp.default_sort_key)
     forth = {c: sp.Dummy(positive=c.is_positive, real=c.is_real) for c in constants}
     body = body.xreplace(forth).xreplace({variable: approaching(point, side, far)})
+    body = body.rewrite(sp.erf, sp.erfc)  # SymPy knows the tail of erfc only
     body, remainders = _with_gamma_expanded(body, far)
     try:
         value = sp.limit(body, far, sp.oo)
