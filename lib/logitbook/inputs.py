@@ -118,7 +118,7 @@ def as_numbers(data: Any, argument: str, column: str | None = None) -> NDArray[A
             f"{subject} is a sparse matrix, and only dense data are supported. If it fits in "
             f"memory, pass {argument}.toarray()."
         )
-    if column is not None and hasattr(data, "cat") and hasattr(data.dtype, "categories"):
+    if hasattr(getattr(data, "dtype", None), "categories"):  # even numeric ones have no scale
         raise ValueError(f"{subject} is categorical. {_ENCODE}")
     try:
         array = np.asarray(data)

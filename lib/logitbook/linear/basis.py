@@ -19,13 +19,15 @@ class Basis:
     """T = diag(1 / units) @ mixing, where ``mixing`` is triangular in the order ``order``.
 
     ``units`` are powers of two, at least as large as the values, so dividing by them is exact.
-    Only the columns ``mixed`` of ``mixing`` differ from those of a diagonal matrix.
+    Only the columns ``mixed`` of ``mixing`` differ from those of a diagonal matrix. In them the
+    terms of a product may be ``cancellation`` times as large as their sum.
     """
 
     units: Array
     mixing: Array
     order: NDArray[np.intp]
     mixed: NDArray[np.intp]
+    cancellation: float
 
     @property
     def matrix(self) -> Array:
@@ -42,7 +44,9 @@ class Basis:
         scaled = block / self.units
         result = scaled * self.mixing.diagonal()
         if len(self.mixed):
-            result[:, self.mixed] = _accurate_product(scaled, self.mixing[:, self.mixed])
+            result[:, self.mixed] = _accurate_product(
+                scaled, self.mixing[:, self.mixed], self.cancellation
+            )
         return result
 
     def coordinates(self, weights: Array) -> Array:
@@ -78,7 +82,7 @@ def basis_from_triangle(
     ordered = np.where(own < weak, solve_triangular(triangle, identity), identity)
     mixing = np.empty_like(ordered)
     mixing[np.ix_(order, order)] = ordered / lengths[:, None]
-    return Basis(units, mixing, order, order[own < weak])
+    return Basis(units, mixing, order, order[own < weak], float(np.abs(ordered).max()))
 
 
 def power_of_two_above(values: Array) -> Array:
@@ -86,19 +90,32 @@ def power_of_two_above(values: Array) -> Array:
     return np.ldexp(1.0, np.minimum(np.frexp(values)[1], 1023))
 
 
-def _accurate_product(left: Array, right: Array) -> Array:
-    """left @ right, about seven digits better than usual, for entries of ``left`` up to 1.
+def _accurate_product(left: Array, right: Array, cancellation: float) -> Array:
+    """left @ right, for entries of ``left`` up to 1, to full precision though its terms cancel.
 
-    The leading bits of both are split off, so few that their product has no rounding error at
+    Both are cut into slices of so few bits that a product of slices has no rounding error at
     all. What remains is small, and so is its error (the splitting of Ozaki and others).
     """
-    bits = (52 - left.shape[1].bit_length()) // 2
-    left_head = _leading_bits(left, 1.0, bits)
-    right_head = _leading_bits(right, power_of_two_above(np.abs(right).max(axis=0)), bits)
-    return left_head @ right_head + (left_head @ (right - right_head) + (left - left_head) @ right)
+    bits = (51 - left.shape[1].bit_length()) // 2
+    depth = 1 if cancellation < 2.0**bits else 2
+    left_slices, left_rests = _slices(left, 1.0, bits, depth)
+    bounds = power_of_two_above(np.abs(right).max(axis=0))
+    right_slices, right_rests = _slices(right, bounds, bits, depth)
+    exact = left_slices[0] @ right_slices[0]
+    if depth == 2:
+        exact += left_slices[0] @ right_slices[1] + left_slices[1] @ right_slices[0]
+    rest = sum(piece @ other for piece, other in zip(left_slices, right_rests[::-1], strict=True))
+    return exact + (rest + left_rests[-1] @ right)
 
 
-def _leading_bits(values: Array, bound: float | Array, bits: int) -> Array:
-    """Round to multiples of bound / 2**bits, by adding and removing a much larger number."""
-    large = 1.5 * 2.0 ** (52 - bits) * bound
-    return (values + large) - large
+def _slices(
+    values: Array, bound: float | Array, bits: int, depth: int
+) -> tuple[list[Array], list[Array]]:
+    """The leading groups of bits of the values, and what is left after each is taken."""
+    slices, rests = [], []
+    for level in range(1, depth + 1):
+        large = 1.5 * 2.0 ** (52 - level * bits) * bound  # adding it rounds the lower bits away
+        slices.append(values + large - large)
+        values = values - slices[-1]
+        rests.append(values)
+    return slices, rests

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from logitbook.errors import CollinearityError
 from logitbook.linear.rows import Rows
@@ -31,13 +31,13 @@ def triangle(
     typical = 0 if row_weights is None else int(row_weights.argmax())
     origin = rows.read(slice(typical, typical + 1)).design[0, columns] / units
     size = len(columns) + 1
-    result = np.zeros((size, size))
+    result = np.zeros((size, size), order="F")
     for part in rows.slices():
         design = rows.read(part).design
         block = np.column_stack([np.ones(len(design)), design[:, columns] / units - origin])
         if row_weights is not None:
             block *= np.sqrt(row_weights[part])[:, None]
-        result = qr_triangle(np.vstack([result, block]))
+        result = lapack.dtpqrt(0, min(size, 16), result, block, overwrite_a=True)[0]  # appends rows
     result[0, 1:] += result[0, 0] * origin
     return result
 

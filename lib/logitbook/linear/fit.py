@@ -170,8 +170,8 @@ def _posterior(mode: Mode) -> Posterior:
         log_determinant += coordinates.width * math.log(n_free + 1)
     return Posterior(
         coordinates,
-        coordinates.centred(search.weights),
-        coordinates.centred(mode.root),
+        coordinates.unflatten(search.weights),
+        coordinates.unflatten(mode.root),
         log_determinant,
         tuple((place, leg.history, leg.gradients) for place, leg in mode.path),
     )

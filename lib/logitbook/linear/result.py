@@ -149,7 +149,11 @@ class Fit(Frozen):
         Their shapes are (N,) and (N,), or for softmax (N, K) and (N, K, K).
         """
         means, variances = zip(*self._moments(design), strict=True)
-        return np.concatenate(means), np.concatenate(variances)
+        mean, variance = np.concatenate(means), np.concatenate(variances)
+        if self.model != "softmax":
+            return mean, variance
+        centring = np.eye(len(self.classes)) - 1 / len(self.classes)
+        return mean @ centring, centring @ variance @ centring
 
     def predictive(self, design: Any, *, method: str = "integrate") -> Array:
         r"""The class probabilities averaged over the Gaussian posterior, (N, K).
@@ -192,6 +196,7 @@ class Fit(Frozen):
         return self.summary()._repr_html_()
 
     def _moments(self, design: Any) -> Iterator[tuple[Array, Array]]:
+        """A block at a time. Softmax activations are relative to the class that is pinned."""
         mode, root = self._posterior.mode, self._posterior.root
         for block in self._blocks(design, root[..., 0].size):
             # The variance as a sum of squares, which rounding cannot make negative.

@@ -106,6 +106,12 @@ def check_rows(design: Any, t: Any, sample_weight: Any, classes: Any, *, binary:
             f"{len(found)}, starting with {found[:5].tolist()}. Use fit_softmax for more classes; "
             "for proportions give each outcome a row, and its count as sample_weight."
         )
+    if classes is None and len(found) > max(20, len(codes) / 2):
+        raise ValueError(
+            f"t has {len(found):,} different values in {len(codes):,} rows, so it looks like a "
+            "measurement or an identifier. Group the values, or if they are classes list them in "
+            "classes."
+        )
     n_weights = width if binary else width * len(found)
     if n_weights > MAX_WEIGHTS:
         raise ValueError(

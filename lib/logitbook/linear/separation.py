@@ -87,42 +87,39 @@ def require_overlap(rows: Rows, flat: NDArray[np.intp]) -> None:
 def _typical_sizes(rows: Rows, flat: NDArray[np.intp]) -> Array:
     """For each column, about the median size of its values that are not zero."""
     medians = []
+    mixed = np.isin(flat, rows.basis.mixed if rows.basis else [])
     for block in rows.blocks():
         sizes = np.sort(np.abs(block.design[:, flat]), axis=0)
-        # A mixed column has rounding noise where the exact value is zero.
-        sizes[sizes < 1e-15 * sizes[-1] * np.isin(flat, rows.basis.mixed if rows.basis else [])] = 0
+        # A mixed column has small values in place of zeros, and they are not typical of it.
+        sizes[sizes < 1e-3 * sizes[-1] * mixed] = 0
         middle = len(sizes) - 1 - np.count_nonzero(sizes, axis=0) // 2
         medians.append(sizes[middle, np.arange(len(flat))])
     return np.array([np.median(m[m > 0]) if m.any() else 1.0 for m in np.transpose(medians)])
 
 
 def _search(margins: Margins) -> Array | None:
-    """A separating direction of least absolute sum, which favours few columns, or None.
+    """The separating direction that raises the sum of the margins most, or None.
 
+    Its size is measured by its absolute sum, which favours few columns.
     Few margins constrain the answer, so they are added only when they are found violated.
     """
     from scipy.optimize import linprog  # slow to import, and most fits never need it
 
     total = margins.total()
-    if not total.any():
-        return None
-    total /= np.abs(total).max()
     size = len(total)
     constraints = np.empty((0, size))
     for _ in range(MAX_ROUNDS):
-        # The direction is the difference of two non-negative vectors.
+        # The direction is the difference of two non-negative vectors, whose sum is at most 1.
         answer = linprog(
-            np.ones(2 * size),
-            A_ub=np.hstack([-constraints, constraints]),
-            b_ub=np.zeros(len(constraints)),
-            A_eq=np.append(total, -total)[None],
-            b_eq=[1.0],
+            np.append(-total, total),
+            A_ub=np.vstack([np.hstack([-constraints, constraints]), np.ones(2 * size)]),
+            b_ub=np.append(np.zeros(len(constraints)), 1.0),
             options={"primal_feasibility_tolerance": SOLVER_SLACK / 10},
         )
-        if answer.status == 2:  # infeasible
-            return None
         if not answer.success:
             break
+        if -answer.fun <= SOLVER_SLACK:
+            return None
         direction = answer.x[:size] - answer.x[size:]
         direction /= np.linalg.norm(direction)
         along = margins.along(direction).ravel()

@@ -6,11 +6,10 @@ classes for separation, and the search repeated in a better basis.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.linalg import eigh, lapack
 
 from logitbook.errors import ConvergenceError
 from logitbook.linear.basis import Basis, basis_from_triangle, power_of_two_above
@@ -44,21 +43,23 @@ class Coordinates:
     free: NDArray[np.intp] | None
     basis: Basis | None = None
 
-    def centred(self, flat: Array) -> Array:
-        """Vectors (..., P) as weights in the basis: (..., M), or (..., K, M) summing to zero."""
+    def unflatten(self, flat: Array) -> Array:
+        """Vectors (..., P) as weights in the basis: (..., M), or (..., K, M) with one class 0."""
         if self.free is None:
             return flat
         weights = np.zeros((*flat.shape[:-1], len(self.free) + 1, self.width))
         weights[..., self.free, :] = flat.reshape(*flat.shape[:-1], len(self.free), self.width)
-        return weights - weights.mean(axis=-2, keepdims=True)
+        return weights
 
     def in_units(self, weights: Array) -> Array:
-        """Weights in the basis as weights of the user's columns."""
+        """Such weights as the user sees them: of their columns, and summing to zero."""
+        if self.free is not None:
+            weights = weights - weights.mean(axis=-2, keepdims=True)
         return weights if self.basis is None else weights @ self.basis.matrix.T
 
     def weights(self, flat: Array) -> Array:
         """Vectors (..., P) as the user's weights."""
-        return self.in_units(self.centred(flat))
+        return self.in_units(self.unflatten(flat))
 
     def flatten(self, weights: Array) -> Array:
         """The inverse of `weights`."""
@@ -103,9 +104,13 @@ def find_mode(
     """Minimise the error function, or raise the reason why that cannot be done."""
     # A trial step may overflow. It is then refused, and every result is checked to be finite.
     with np.errstate(all="ignore"):
-        free = _all_but(np.bincount(rows.codes, rows.counts), rows) if softmax else None
+        free = None
+        if softmax:  # the commonest class is the best determined, so the others are relative to it
+            commonest = np.bincount(rows.codes, rows.counts).argmax()
+            free = np.flatnonzero(np.arange(len(rows.classes)) != commonest)
         plain = Coordinates(rows.width, free)
         sizes = rows.sizes()
+        sizes = np.where(sizes == 0, np.sqrt(alpha), sizes)  # an empty column has only its prior
         if sizes.min() > 1e-100 and sizes.max() < 1e100 and not rows.table.is_half_precision:
             error = ErrorFunction(terms, rows, plain.precision(alpha), free)
             scale = 1 / sizes if free is None else np.tile(1 / sizes, len(free))
@@ -130,16 +135,11 @@ def find_mode(
 
 
 def _newton(
-    error: ErrorFunction, first: Array, scale: Array, steps: int, condition: float
+    error: ErrorFunction, first: Array, scale: Array, steps: int, condition: float | None
 ) -> Search:
     return minimize(
         error, first, scale=scale, tolerance=TOLERANCE, max_steps=steps, max_condition=condition
     )
-
-
-def _all_but(importance: NDArray[Any], rows: Rows) -> NDArray[np.intp]:
-    """Pin the best-determined class, so that its uncertainty does not enter all the others."""
-    return np.flatnonzero(np.arange(len(rows.classes)) != importance.argmax())
 
 
 def _mode(error: ErrorFunction, path: tuple[tuple[Coordinates, Search], ...]) -> Mode | None:
@@ -188,17 +188,18 @@ def _careful_search(
         first = (
             warm_start(error, scale, TOLERANCE) if weights is None else coordinates.flatten(weights)
         )
-        limit = 100 * (WELL_CONDITIONED if attempt < MAX_BASES - 2 else BARELY_CONDITIONED)
+        limit = 100 * WELL_CONDITIONED if attempt < MAX_BASES - 3 else None
         search = _newton(error, first, scale, MAX_STEPS, limit)
         path += ((coordinates, search),)
         mode = _mode(error, path)
         if mode is not None and mode.condition <= WELL_CONDITIONED:
             return mode
         weights = coordinates.weights(search.weights)
-        curvatures, by_class = _curvatures(error, coordinates.centred(search.weights))
-        if not (np.isfinite(curvatures).all() and curvatures.any()):
+        curvatures = _curvatures(error, coordinates.unflatten(search.weights))
+        if not (np.isfinite(search.last.hessian).all() and curvatures.any()):
             return None
-        free = None if free is None else _all_but(by_class, rows)
+        if free is not None and attempt % 2:  # a new basis alone did not help
+            free = _repin(search.last.hessian, free)
     return mode if mode is not None and mode.condition <= BARELY_CONDITIONED else None
 
 
@@ -210,18 +211,23 @@ def _basis(rows: Rows, alpha: Array, units: Array, curvatures: Array, weak: floa
     return basis_from_triangle(qr_triangle(np.vstack([data, prior])), units, order, weak)
 
 
-def _curvatures(error: ErrorFunction, weights: Array) -> tuple[Array, Array]:
-    """How much each row, and each class, adds to the Hessian at these weights."""
-    rows = error.rows
-    by_row, by_class = np.empty(len(rows.codes)), np.zeros(len(rows.classes))
-    for part in rows.slices(max(rows.width, len(by_class) ** 2)):
-        design, codes, counts = rows.read(part)
+def _curvatures(error: ErrorFunction, weights: Array) -> Array:
+    """How much each row weighs in the Hessian at these weights."""
+    rows, n_classes = error.rows, len(error.rows.classes)
+    result = np.empty(len(rows.codes))
+    for part in rows.slices(max(rows.width, n_classes**2)):
+        design, codes, _ = rows.read(part)
         if error.free is None:
-            each = -error.terms(design @ weights, codes).curvature[:, None]
+            result[part] = -error.terms(design @ weights, codes).curvature
         else:
-            curvature = error.terms(design @ weights.T, np.eye(len(weights))[codes]).curvature
-            each = -curvature.diagonal(axis1=1, axis2=2)
-        each = each if counts is None else each * counts[:, None]
-        by_row[part] = each.mean(axis=1)
-        by_class += each.sum(axis=0)
-    return by_row, by_class
+            curvature = error.terms(design @ weights.T, np.eye(n_classes)[codes]).curvature
+            result[part] = -curvature.trace(axis1=1, axis2=2) / n_classes
+    return result if rows.counts is None else result * rows.counts
+
+
+def _repin(hessian: Array, free: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Pin one of the classes that can move together, which leaves the others well determined."""
+    sizes = np.sqrt(hessian.diagonal()).clip(1e-150)
+    flattest = eigh(hessian / sizes / sizes[:, None], subset_by_index=(0, 0))[1]
+    pinned = free[np.abs(flattest).argmax() * len(free) // len(hessian)]
+    return np.delete(np.arange(len(free) + 1), pinned)
