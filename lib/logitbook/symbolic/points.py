@@ -50,7 +50,7 @@ class Point:
         if not definite:
             return [self.number(entry, i) for i in span]
         # Whole numbers, so that the matrix is exactly symmetric in any precision.
-        g = [[round(2 * self.number(entry, i, j)) for j in span] for i in span]
+        g = [[round(2 * self._draw(entry, (like.name, i, j))) for j in span] for i in span]
         return [[sum(g[i][k] * g[j][k] for k in span) / 4 + (i == j) for j in span] for i in span]
 
     def function(self, like: sp.Expr, arguments: list, context: Any) -> Any:
