@@ -93,9 +93,12 @@ def conditions(lines: Iterable[sp.Basic]) -> list[str]:
 def _declared(thing: sp.Expr, name: str) -> Iterable[str]:
     if isinstance(thing, PositiveDefinite):
         yield rf"{name} \text{{ positive definite}}"
+    kinds = [kind for kind in KINDS if getattr(thing, f"is_{kind}")]
+    if kinds[:1] == ["integer"] and thing.is_nonnegative:
+        yield rf"{name} = {'1, 2' if thing.is_positive else '0, 1'}, \dots"
+        return
     signs = [text for sign, text in SIGNS.items() if getattr(thing, f"is_{sign}")]
     if signs or thing.is_nonzero:
         yield f"{name} {signs[0]}" if signs else rf"{name} \ne 0"
-    kinds = [kind for kind in KINDS if getattr(thing, f"is_{kind}")]
     if kinds:
         yield rf"{name} \text{{ {kinds[0]}}}"
