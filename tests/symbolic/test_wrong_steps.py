@@ -171,7 +171,7 @@ def test_lookalikes_are_refused():
 
 def test_conditions_are_shown():
     assert "for $p > 0$" in repr(Derivation(sqrt(p**2)).step(p, "the root of a square"))
-    assert r"for $N = 1, 2, \dots$" in repr(Derivation(sin(sp.pi * N)).step(0, "whole turns"))
+    assert r"for $N = 1, 2, \dots$" in repr(Derivation(sqrt(N**2)).step(N, "a count"))
     given = Derivation(total(t[k], k)).step(1, "why", given=Eq(total(t[k], k), 1))
     user = Derivation(2 * total(t[k], k)).step(2, "why", given=given)
     assert r"for $\sum_{k} t_{k} = 1$" in repr(user)
