@@ -1,5 +1,6 @@
 """The hidden tests' side of a problem set. This module runs inside the notebook's kernel."""
 
+import ast
 import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -78,13 +79,13 @@ class Examiner:
     ) -> Answer:
         rng = np.random.default_rng(seed)
         cases = [
-            Case({name: np.asarray(x).tolist() for name, x in draw(rng).items()}, [], extreme)
+            Case({name: _rounded(x) for name, x in draw(rng).items()}, [], extreme)
             for draw, count, extreme in zip(draws, counts, (False, True), strict=True)
             if draw
             for _ in range(count)
         ]
         evaluate = evaluator(replace(answer, cases=cases), self.namespace)
-        cases = [replace(case, outputs=_rounded(evaluate(case.inputs))) for case in cases]
+        cases = [replace(c, outputs=[_rounded(x) for x in evaluate(c.inputs)]) for c in cases]
         if all(case.outputs == cases[0].outputs for case in cases):
             raise ValueError(f"`{answer.name}` is the same at every input, so a guess would pass")
         return replace(answer, cases=cases)
@@ -96,15 +97,25 @@ def _kind(solution: object, start: str | None) -> Literal["expression", "derivat
     return "function" if callable(solution) and not isinstance(solution, sp.Basic) else "expression"
 
 
-def _rounded(arrays: Sequence[Any]) -> list[Any]:
+def _rounded(value: Any) -> Any:
     """Drop the last digits, which differ between machines and would only lengthen the notebook."""
-    if not all(np.isfinite(array).all() for array in arrays):
-        raise ValueError("the solution is not finite at one of the inputs")
-    shorten = np.vectorize(lambda x: float(f"{x:.11g}"), otypes=[float])
-    return [shorten(array).tolist() for array in arrays]
+    array = np.asarray(value)
+    if array.dtype.kind != "f":
+        return array.tolist()
+    if not np.isfinite(array).all():
+        raise ValueError("an input, or the solution's value there, is not finite")
+    return np.vectorize(lambda x: float(f"{x:.11g}"), otypes=[float])(array).tolist()
 
 
 def run(code: str) -> None:
     """Run hidden tests on a copy of the student's variables, so that they leave nothing behind."""
     namespace = {**get_ipython().user_ns, "globals": globals}  # the tests need the built-in one
-    exec(compile(code, "<hidden tests>", "exec"), namespace)
+    faults = []
+    # One statement at a time, so that feedback covers every answer and not just the first to fail.
+    for statement in ast.parse(code).body:
+        try:
+            exec(compile(ast.Module([statement], []), "<hidden tests>", "exec"), namespace)
+        except Refused as fault:
+            faults.append(str(fault))
+    if faults:
+        raise Refused(" ".join(faults))

@@ -75,7 +75,7 @@ class MarkSheet:
         for line, cells in enumerate(table[at + 1 :], start=at + 2):
             row = dict(zip(self.header, cells, strict=False))
             version = row.get("format", "").strip()
-            if version.isdecimal() and int(version) > FORMAT:
+            if row.get("item") and version.isdecimal() and int(version) > FORMAT:
                 raise HomeworkError(f"{self.path} is from a newer logitbook: upgrade this one.")
             if any(cell.strip() for cell in cells) and cells != table[at]:
                 self._lines[len(self.rows)] = line
@@ -180,5 +180,6 @@ class MarkSheet:
 
 
 def _loose(student: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", student).casefold().split()).removeprefix("'")
+    name = unicodedata.normalize("NFKC", student).casefold().replace("’", "'")
+    name = " ".join(name.split()).removeprefix("'")
     return name.lstrip("0") if name.isdecimal() else name

@@ -71,7 +71,7 @@ def solved_copy(source: ProblemSet) -> NotebookNode:
     """The set with its solutions, still without the hidden tests."""
     notebook = _prepare(source)
     for cell in notebook.cells:
-        cell.source = re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", cell.source).rstrip()
+        cell.source = re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", cell.source)
     return _seal(notebook, source)
 
 
@@ -113,6 +113,8 @@ def _fill_stubs(code: str, names: list[str]) -> str:
 
 
 def _seal(notebook: NotebookNode, source: ProblemSet) -> NotebookNode:
+    for cell in notebook.cells:
+        cell.source = cell.source.rstrip()
     notebook, _ = preprocessors.ComputeChecksums().preprocess(notebook, {})
     notebook.metadata.logitbook = {
         "format": FORMAT,

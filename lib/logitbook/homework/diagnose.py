@@ -50,7 +50,11 @@ def judge(answer: Answer, namespace: Mapping[str, Any]) -> Verdict:
 
 
 def _describe(case: Case) -> str:
-    lines = (f"  {name} = {value}" for name, value in case.inputs.items())
+    """The input, as lines that can be pasted into a cell."""
+    lines = (
+        f"  {name} = np.array({value})" if isinstance(value, list) else f"  {name} = {value}"
+        for name, value in case.inputs.items()
+    )
     return "\n".join(["Try it at", *lines])
 
 

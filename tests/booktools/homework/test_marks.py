@@ -57,6 +57,11 @@ def test_lost_leading_zeros_are_forgiven_unless_that_confuses_two_students(tmp_p
     assert points(marks, "0042", ["42"]) is None
 
 
+def test_a_curled_apostrophe_and_a_row_of_totals_do_no_harm(tmp_path):
+    text = "student_id,assignment,item,mark,format\nO’Neill,tiny,written-1-3,3,1\nTotal,,,3,30\n"
+    assert points(sheet(tmp_path, text), "O'Neill") == 3
+
+
 def test_a_mark_that_matches_no_one_is_noticed(tmp_path):
     rows = "ann,tiny,written-1-3,3\nanne,tiny,written-1-3,3\nann,other,written-2-1,3\n"
     marks = sheet(tmp_path, HEADER + rows)

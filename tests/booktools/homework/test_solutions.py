@@ -127,6 +127,11 @@ def evidence_slope(h, m, alpha):
     return mp.diff(lambda a: mp.log(mp.npdf(m, 0, mp.sqrt(1 / a + 1 / h))), alpha)
 
 
+def reward(h, m):
+    best = root(lambda alpha: evidence_slope(h, m, alpha), 1e-3, 99)
+    return mp.log(mp.npdf(m, 0, (1 / best + 1 / h) ** 0.5) / mp.npdf(m, 0, h**-0.5))
+
+
 def update_alpha(alpha, weights, covariance):
     h = np.linalg.eigvalsh(np.linalg.inv(covariance)) - alpha
     return np.sum(h / (h + alpha)), np.sum(h / (h + alpha)) / np.sum(weights**2)
@@ -316,7 +321,7 @@ REFEREES = {
     "3.2 change_posterior": change_posterior,
     "3.3 savage_dickey": savage_dickey,
     "3.4 slope": evidence_slope,
-    "3.4 best_alpha": lambda h, m: root(lambda alpha: evidence_slope(h, m, alpha), 1e-3, 99),
+    "3.4 reward": reward,
     "3.5 update_alpha": update_alpha,
     "3.6 log_bayes": log_bayes,
     "3.6 threshold": lambda g: root(lambda z: log_bayes(z, g), 1, 3),
