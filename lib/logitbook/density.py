@@ -12,8 +12,8 @@ from logitbook.errors import ConvergenceError, NotAMaximumError
 from logitbook.links import Array
 from logitbook.newton import Quadratic
 
-EPSILON = float(np.finfo(float).eps)
 AGREEMENT = 1e-3  # between two routes to a derivative, in units of the peak's width
+MAX_NOISE = 1e-7  # more rounding error would leave the curvature under four good digits
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,12 @@ class Density:
         """The axes, each stretched to a length that suits finite differences at this point."""
         return self._widths(point, axes)[:, None] * axes
 
+    def depth(self, origin: Array, axes: Array, u: Array) -> float:
+        """-ln f at the point origin + u @ axes."""
+        return -self.value(origin + u @ axes)
+
     def objective(self, origin: Array, axes: Array) -> Callable[[Array], Quadratic]:
-        """-ln f as a function of u, at the point origin + u @ axes."""
+        """`depth` as a function of u, with its derivatives."""
 
         def negative_log(u: Array) -> Quadratic:
             point = origin + u @ axes
@@ -66,44 +70,54 @@ class Density:
                 f"log_f is not finite at start = {point}. Start where the density is positive."
             )
 
-    def check_gradient(self, point: Array, axes: Array) -> None:
-        """Refuse a gradient that is not that of ``log_f``."""
-        if self.gradient is None:
+    def check_derivatives(self, point: Array, axes: Array) -> None:
+        """Refuse a gradient or a Hessian that is not that of ``log_f``."""
+        if not (self.gradient or self.hessian) or not math.isfinite(self.value(point)):
             return
-        steps = self.steps(point, axes)
-        numeric = differences.slopes(self.value, point, steps)
-        given = steps @ self._gradient(point)
-        if (np.abs(given - numeric) > AGREEMENT * (1 + np.abs(numeric))).any():
+        steps = self.steps(point, _with_oblique(axes))
+        slope, curvature = self._derivatives(point, steps)
+        numeric, errors = differences.bends(self.value, point, steps)
+        noise = self._noise(point, axes)
+        if not errors.max() + noise < AGREEMENT / 100:  # the differences cannot be the judge
+            return
+        if self.gradient and not _agree(slope, differences.slopes(self.value, point, steps)):
             raise ValueError(_disagrees("gradient", point))
+        if not _agree(curvature.diagonal(), numeric):
+            raise ValueError(_disagrees("hessian" if self.hessian else "gradient", point))
+
+    def check_rounding(self, point: Array, axes: Array) -> None:
+        """Refuse to rely on finite differences that rounding error would spoil."""
+        if not (self.gradient and self.hessian) and self._noise(point, axes) > MAX_NOISE:
+            raise ConvergenceError(
+                f"Rounding error swamps the finite differences at {point}, where log_f is "
+                f"{self.value(point):.3g}. Drop large constants from log_f, shift the variables "
+                "so that the peak is nearer zero, or give both gradient and hessian."
+            )
 
     def check_peak(self, mode: Array, axes: Array) -> None:
-        """Check on ``log_f`` alone that it has a smooth peak, of curvature one along each axis."""
-        self.check_gradient(mode, axes)
-        # One direction between the axes also tries the cross terms.
-        oblique = np.cos(np.arange(len(mode))) @ axes
-        peak = self.value(mode)
-        for axis in (*axes, oblique / np.linalg.norm(np.cos(np.arange(len(mode))))):
-            step = self.steps(mode, axis[None])
-            length = np.linalg.norm(step) / np.linalg.norm(axis)
-            curvature, error = differences.curvatures(self.value, mode, step)
-            if length < 1e-6 or max(self.value(mode + s) for s in (step[0], -step[0])) == peak:
-                raise NotAMaximumError(
-                    f"log_f has next to no curvature at {mode} in some direction, so no Gaussian "
-                    "fits it. Add a prior that gives the density a peak."
-                )
-            if error > AGREEMENT * length**2:
-                raise ConvergenceError(
-                    f"log_f is not smooth at its peak {mode}, or is too noisy to be "
-                    "differentiated. The Laplace approximation needs a second derivative."
-                )
-            expected = self._derivatives(mode, step)[1] if self.hessian or self.gradient else None
-            if expected is not None and abs(curvature - expected).max() > AGREEMENT * length**2:
-                raise ValueError(_disagrees("hessian" if self.hessian else "gradient", mode))
+        """Check on ``log_f`` alone that it has a smooth peak, one axis wide in each direction."""
+        self.check_rounding(mode, axes)
+        self.check_derivatives(mode, axes)
+        if self._noise(mode, axes) > MAX_NOISE:
+            return
+        directions = _with_oblique(axes)
+        widths = self._widths(mode, directions)
+        if widths.min() < 1e-6:
+            raise NotAMaximumError(
+                f"log_f has next to no curvature at {mode} in some direction, so no Gaussian "
+                "fits it. Add a prior that gives the density a peak."
+            )
+        errors = differences.bends(self.value, mode, widths[:, None] * directions)[1]
+        if not (errors <= AGREEMENT * widths**2).all():
+            raise ConvergenceError(
+                f"log_f is not smooth at its peak {mode}, or is too noisy to be differentiated. "
+                "The Laplace approximation needs a second derivative."
+            )
 
     def _noise(self, point: Array, axes: Array) -> float:
         """The rounding error in ln f, and in the point in units of the axes."""
         offset = (np.abs(point) / np.linalg.norm(axes, axis=0)).max()
-        return EPSILON * (abs(self.value(point)) + offset)
+        return differences.EPSILON * (abs(self.value(point)) + offset)
 
     def _widths(self, point: Array, axes: Array) -> Array:
         return np.array([differences.width(self.value, point, axis) for axis in axes])
@@ -126,8 +140,18 @@ class Density:
         elif self.gradient is not None:
             curvature = differences.slopes(lambda z: steps @ self._gradient(z), point, steps)
         else:
-            curvature = differences.curvatures(self.value, point, steps)[0]
+            curvature = differences.curvatures(self.value, point, steps)
         return slope / widths, curvature / np.outer(widths, widths)
+
+
+def _with_oblique(axes: Array) -> Array:
+    """The axes, and one direction between them all, which tries the cross terms."""
+    mixture = np.cos(np.arange(len(axes)))
+    return np.vstack([axes, mixture @ axes / np.linalg.norm(mixture)])
+
+
+def _agree(given: Array, numeric: Array) -> bool:
+    return np.allclose(given, numeric, rtol=AGREEMENT, atol=AGREEMENT / 10)
 
 
 def _shaped(result: Any, shape: tuple[int, ...], name: str) -> Array:
@@ -136,6 +160,11 @@ def _shaped(result: Any, shape: tuple[int, ...], name: str) -> Array:
     if array.dtype.kind == "c" or result is None or (array.shape != shape and not lone):
         wanted = f"real numbers of shape {shape}" if shape else "one real number"
         raise ValueError(f"{name} must return {wanted}, but it returned {result!r}.")
+    if array.dtype in (np.float32, np.float16):
+        raise ValueError(
+            f"{name} returns {array.dtype}, which is too coarse to find a peak with. Compute it "
+            "in float64."
+        )
     return array.astype(float).reshape(shape)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from logitbook.links import Array
 
+EPSILON = float(np.finfo(float).eps)
 LEVELS = 10  # the step is halved this many times
 
 
@@ -37,44 +38,53 @@ def width(f: Callable[[Array], float], point: Array, direction: Array) -> float:
 
 def slopes(f: Callable[[Array], Any], point: Array, steps: Array) -> Array:
     """The derivative of f, a number or a vector, along each row of ``steps``."""
-    return np.array(
-        [_limit(lambda h, s=s: (f(point + h * s) - f(point - h * s)) / (2 * h))[0] for s in steps]  # type: ignore[misc]
-    )
+    noise = EPSILON * np.abs(f(point)).max()
+
+    def along(s: Array) -> Array:
+        return _limit(lambda h: (f(point + h * s) - f(point - h * s)) / (2 * h), noise, 1)[0]
+
+    return np.array([along(step) for step in steps])
 
 
-def curvatures(f: Callable[[Array], float], point: Array, steps: Array) -> tuple[Array, float]:
-    """The second derivatives of f along pairs of rows of ``steps``, and their largest error."""
+def bends(f: Callable[[Array], float], point: Array, steps: Array) -> tuple[Array, Array]:
+    """The second derivative of f along each row of ``steps``, and an estimate of its error."""
     centre = f(point)
+    noise = 2 * EPSILON * abs(centre)
 
     def along(s: Array) -> tuple[Array, float]:
-        return _limit(lambda h: (f(point + h * s) + f(point - h * s) - 2 * centre) / h**2)
+        return _limit(lambda h: (f(point + h * s) + f(point - h * s) - 2 * centre) / h**2, noise, 2)
 
-    size = len(steps)
-    result, errors = np.empty((size, size)), np.zeros((size, size))
-    for i in range(size):
-        result[i, i], errors[i, i] = along(steps[i])
-        for j in range(i):  # the curvature half-way between two steps gives their cross term
-            between, errors[i, j] = along((steps[i] + steps[j]) / 2)
-            result[i, j] = result[j, i] = 2 * between - (result[i, i] + result[j, j]) / 2
-    return result, float(errors.max())
+    values, errors = np.array([along(step) for step in steps]).T
+    return values, errors
 
 
-def _limit(quotient: Callable[[float], Any]) -> tuple[Array, float]:
+def curvatures(f: Callable[[Array], float], point: Array, steps: Array) -> Array:
+    """The matrix of second derivatives of f along pairs of rows of ``steps``."""
+    # The bend half-way between two steps, less their own, gives their cross term.
+    i, j = np.triu_indices(len(steps))
+    between = np.empty((len(steps), len(steps)))
+    between[i, j] = between[j, i] = bends(f, point, (steps[i] + steps[j]) / 2)[0]
+    return 2 * between - np.add.outer(between.diagonal(), between.diagonal()) / 2
+
+
+def _limit(quotient: Callable[[float], Any], noise: float, power: int) -> tuple[Array, float]:
     """The limit as h → 0 of a quotient that is even in h, with an estimate of its error.
 
     Richardson's extrapolation cancels the terms in h², h⁴, ..., and the entry of its table that
-    agrees best with its neighbours is taken (Ridders' method).
+    agrees best with its neighbours is taken (Ridders' method). Rounding adds noise / h**power.
     """
     above = [quotient(1.0)]
     best, least = above[0], np.inf
     for level in range(1, LEVELS + 1):
-        row = [quotient(0.5**level)]
+        h = 0.5**level
+        rounding = noise / h**power
+        if least <= max(rounding, 1e-13):
+            break
+        row = [quotient(h)]
         for order, coarser in enumerate(above, start=1):
             row.append(row[-1] + (row[-1] - coarser) / (4**order - 1))
-            error = np.abs(row[-1] - coarser).max()
+            error = np.abs(row[-1] - coarser).max() + rounding
             if error < least:
                 best, least = row[-1], error
-        if least < 1e-13:
-            break
         above = row
     return best, float(least)

@@ -100,7 +100,7 @@ def as_table(data: Any, argument: str = "design") -> Table:
                 f"{argument} must have shape (rows, columns), not {array.shape}. For one feature "
                 "x use with_bias(x) or x[:, None], and for one row use [row]."
             )
-        table = Table(array, (array.shape[0], array.shape[1]), None, argument)
+        table = Table(array, (array.shape[0], array.shape[1]), _row_names(data), argument)
     if 0 in table.shape:
         raise ValueError(
             f"{argument} is empty: its shape is {table.shape}. Give at least one row and column."
@@ -220,6 +220,16 @@ _ENCODE = (
     "Turn categories into columns of 0 and 1, as pandas.get_dummies(..., drop_first=True) does, "
     "or leave the column out."
 )
+
+
+def _row_names(data: Any) -> tuple[Any, ...] | None:
+    """The column names of a list of rows that were taken from a frame."""
+    if not isinstance(data, list | tuple):
+        return None
+    names = {tuple(row.index) for row in data if hasattr(row, "iloc")}
+    if len(names) > 1:
+        raise ValueError("The rows name their columns differently. Make a data frame of them.")
+    return names.pop() if names else None
 
 
 def _from_objects(objects: NDArray[Any], argument: str, column: str | None) -> Array:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ __all__ = ["Laplace", "laplace_approximation", "log_normalizer"]
 
 MAX_ROUNDS = 12
 STEPS_PER_ROUND = 25
+MAX_STALLS = 2  # rounds that may end for want of a step that leads uphill
 
 
 def log_normalizer(log_peak: float, log_det_precision: float, dimension: int) -> float:
@@ -79,7 +81,8 @@ def laplace_approximation(
         Of several modes, the one found depends on this.
     gradient, hessian : callable, optional
         The derivatives of ``log_f``, of shapes (D,) and (D, D). Those not given come from finite
-        differences, typically good to eight digits. Those given are checked against ``log_f``.
+        differences, good to about eight digits if ``log_f`` is of moderate size. Those given are
+        checked against ``log_f``.
 
     Returns
     -------
@@ -129,13 +132,14 @@ def _climb(density: Density, point: Array) -> tuple[Array, Array, Array]:
     narrow ridge matter. It ends when the curvature is what the round before predicted.
     """
     axes = density.steps(point, np.eye(len(point)))
-    stationary = False
+    stationary, stalls = False, 0
     for _ in range(MAX_ROUNDS):
         search = minimize(
             density.objective(point, axes),
             np.zeros(len(point)),
             tolerance=density.resolution(point, axes),
             max_steps=STEPS_PER_ROUND,
+            value=partial(density.depth, point, axes),
         )
         point, curvature = point + search.weights @ axes, search.last.hessian
         if not (np.isfinite(curvature).all() and np.isfinite(point).all()):
@@ -150,13 +154,18 @@ def _climb(density: Density, point: Array) -> tuple[Array, Array, Array]:
             axes = solve_triangular(factor, axes, lower=True)
         elif stationary:
             break
+        stalls += not stationary and len(search.history) <= STEPS_PER_ROUND
+        if stalls > MAX_STALLS:
+            break
+    density.check_derivatives(point, axes)
+    if stationary or stalls > MAX_STALLS:
+        density.check_rounding(point, density.steps(point, axes))
     if stationary:
         raise NotAMaximumError(
             f"The slope of log_f is zero at {point}, but it does not curve down in every "
             "direction: this is a saddle, a minimum or a flat top. Try another start, or add a "
             "prior that gives the density a peak."
         )
-    density.check_gradient(point, axes)
     raise ConvergenceError(
         f"No smooth peak of log_f was found; the search ended at {point}. The density may have "
         "no maximum, or have it at a kink or at the edge of its support. Try another start, or "

@@ -16,7 +16,10 @@ __all__ = ["Iterate", "Quadratic", "Search", "minimize", "newton_step"]
 
 SUFFICIENT_DECREASE = 1e-4  # the share of the promised decrease that a step must deliver
 ROUNDING = 1e-13  # a relative change in the objective that may be rounding error alone
-MAX_HALVINGS = 100
+SHORTEST = 2.0**-100
+MAX_DITHERING = 10
+
+Objective = Callable[[Array], tuple[float, Array, Array]]
 
 
 class Quadratic(NamedTuple):
@@ -111,13 +114,14 @@ def newton_step(gradient: ArrayLike, hessian: ArrayLike) -> Array:
 
 
 def minimize(
-    objective: Callable[[Array], tuple[float, Array, Array]],
+    objective: Objective,
     start: ArrayLike,
     *,
     scale: float | Array = 1.0,
     tolerance: float = 1e-10,
     max_steps: int = 200,
     max_condition: float | None = None,
+    value: Callable[[Array], float] | None = None,
 ) -> Search:
     r"""Minimise by Newton's steps, :math:`w \leftarrow w - \eta H^{-1} g`.
 
@@ -136,6 +140,8 @@ def minimize(
     max_condition : float, optional
         Stop, unconverged, at a Hessian that is conditioned worse than this. By default a
         Hessian that is not positive definite is altered so that the step leads downhill.
+    value : callable, optional
+        The value alone, to try steps with, if the derivatives are costly.
 
     Returns
     -------
@@ -153,7 +159,7 @@ def minimize(
     weights = np.array(start, dtype=float)
     here = Quadratic(*objective(weights))
     history, gradients = [], []
-    length, converged = 0.0, False
+    length, converged, dithering = 0.0, False, 0
     while True:
         norm = math.sqrt(here.gradient @ here.gradient)
         history.append(Iterate(weights, float(here.value), norm, length))
@@ -161,13 +167,20 @@ def minimize(
         step = _direction(here, max_condition)
         if step is None:
             break
-        if (np.abs(step) <= tolerance * (np.abs(weights) + scale)).all():
+        size = (np.abs(step) / (np.abs(weights) + scale)).max()
+        if size <= tolerance:
             weights, converged = weights + step, True
             break
-        accepted = _backtrack(objective, weights, here, step) if len(history) <= max_steps else None
+        if len(history) > max_steps or dithering > MAX_DITHERING:
+            break
+        accepted = _backtrack(objective, value, weights, here, step, tolerance / size)
         if accepted is None:
             break
-        weights, here, length = accepted
+        weights, there, length = accepted
+        # To and fro with no gain means that rounding error steers, and more steps will not help.
+        no_gain = there.value >= here.value - ROUNDING * abs(here.value)
+        dithering += no_gain and there.gradient @ step > 0
+        here = there
     return Search(weights, converged, tuple(history), tuple(gradients), here)
 
 
@@ -198,21 +211,22 @@ def _downhill(here: Quadratic) -> Array | None:
 
 
 def _backtrack(
-    objective: Callable[[Array], tuple[float, Array, Array]],
+    objective: Objective,
+    value: Callable[[Array], float] | None,
     weights: Array,
     here: Quadratic,
     step: Array,
+    negligible: float,
 ) -> tuple[Array, Quadratic, float] | None:
     """Halve the step until the objective falls: the new point, its quadratic and the length."""
     slope = float(here.gradient @ step)
-    if not math.isfinite(slope):
-        return None
-    ceiling = here.value + ROUNDING * abs(here.value)
     length = 1.0
-    for _ in range(MAX_HALVINGS):
+    while math.isfinite(slope) and length > max(negligible, SHORTEST):
         trial = weights + length * step
-        there = Quadratic(*objective(trial))
-        if there.value <= ceiling + SUFFICIENT_DECREASE * length * slope:
-            return trial, there, length
+        enough = here.value + ROUNDING * abs(here.value) + SUFFICIENT_DECREASE * length * slope
+        if value is None or value(trial) <= enough:
+            there = Quadratic(*objective(trial))
+            if there.value <= enough:
+                return trial, there, length
         length /= 2
     return None

@@ -115,6 +115,18 @@ def test_quasi_separation_names_its_column(fit, offset, scale):
     assert fit(lb.with_bias(frame), t, alpha=[0, 0, scale**2, 0]).log_likelihood < -1
 
 
+@pytest.mark.parametrize(
+    ("dtype", "offset"), [(float, 0), (float, 1e7), (np.float32, 0), (np.float32, 2000)]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_separation_that_rounding_has_blurred_is_not_fitted(fit, dtype, offset, seed):
+    rng = np.random.default_rng(seed)
+    tenths = rng.integers(10, size=(200, 2))
+    t = np.where(tenths.sum(axis=1) == 9, rng.integers(2, size=200), tenths.sum(axis=1) > 9)
+    with pytest.raises((lb.SeparationError, lb.ConvergenceError), match="columns 1 and 2"):
+        fit(lb.with_bias((tenths / 10 + offset).astype(dtype)), t)
+
+
 def test_one_separable_class_is_named():
     design, t = lb.with_bias(range(9)), list("aaabcbcbc")
     with pytest.raises(lb.SeparationError, match="class 'a'"):

@@ -142,6 +142,7 @@ def test_too_many_classes():
     ("design", "message"),
     [
         (FRAME[["dose", "bias"]], "another order"),
+        ([FRAME.iloc[0, ::-1]], "another order"),
         (FRAME.rename(columns={"dose": "age"}), r"lacks \['dose'\] and it adds \['age'\]"),
         (DESIGN[:, 1:], "with_bias"),
         (changed(DESIGN, (5, 1), np.nan), "missing .*row 5, column 1"),

@@ -50,7 +50,7 @@ def require_independent(rows: Rows, flat: NDArray[np.intp], factor: Array) -> No
     """
     lengths = np.hypot.reduce(factor[:, 1:], axis=0)
     spreads = np.hypot.reduce(factor[1:, 1:], axis=0)
-    epsilons = np.array([_epsilon(rows, j) for j in flat])
+    epsilons = np.array([precision(rows, j) for j in flat])
     noise = ROUNDING_ERRORS * epsilons * lengths + ARITHMETIC_ERROR * spreads
     square = qr_triangle(factor[:, 1:])
     for j in range(len(flat)):
@@ -72,7 +72,7 @@ def _involved(square: Array, combination: Array, allowance: float) -> NDArray[np
     return np.flatnonzero(np.append(needed, True))
 
 
-def _epsilon(rows: Rows, j: int) -> float:
+def precision(rows: Rows, j: int) -> float:
     """The relative precision of a column. Converting float32 to float64 does not improve it."""
     stored: Any = rows.table.column(j)
     values = stored if rows.kept is None else stored[rows.kept]

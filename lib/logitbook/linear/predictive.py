@@ -1,6 +1,6 @@
 """Class probabilities averaged over Gaussian activations, for each of the three models."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,7 +8,8 @@ from scipy.special import ndtri
 from logitbook.convolution import expected_sigmoid
 from logitbook.links import Array, normal_cdf, softmax
 
-LOG2_POINTS = 12  # 4,096 Sobol points, each with its mirror image
+LOG2_POINTS = 12  # 4,096 Sobol points, each with its mirror image,
+WIDE = 10.0  # and eight times as many beyond this variance, where softmax is nearly a step
 
 
 def logistic_predictive(mean: Array, variance: Array, method: str) -> Array:
@@ -45,19 +46,20 @@ def softmax_predictive(mean: Array, covariance: Array) -> Array:
         return result
     variances, axes = np.linalg.eigh(spread)
     roots = axes * np.sqrt(variances.clip(0))[:, None, :] @ axes.transpose(0, 2, 1)
-    points = _normal_points(n_classes - 1)
-    a = np.zeros((n_classes, points.shape[1]))
     for n in range(n_rows):
+        wide = bool(spread[n].diagonal().max() > WIDE)
+        points = _normal_points(n_classes - 1, LOG2_POINTS + 3 * wide)
+        a = np.zeros((n_classes, points.shape[1]))
         a[1:] = gaps[n, :, None] + roots[n] @ points
         result[n, order[n]] = softmax(a.T).mean(axis=0)
     return result
 
 
-@cache
-def _normal_points(dimension: int) -> Array:
+@lru_cache(maxsize=4)
+def _normal_points(dimension: int, log2_points: int) -> Array:
     """Evenly spread stand-ins for draws from N(0, I), as columns."""
     from scipy.stats import qmc  # slow to import, and only this needs it
 
-    uniform = qmc.Sobol(dimension, rng=np.random.default_rng(0)).random_base2(LOG2_POINTS)
+    uniform = qmc.Sobol(dimension, rng=np.random.default_rng(0)).random_base2(log2_points)
     points = ndtri(uniform.T + 2.0**-31)  # the middle of each cell, so never 0
     return np.hstack([points, -points])

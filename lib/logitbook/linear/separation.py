@@ -5,13 +5,14 @@ separated if some change of the weights lowers no margin and raises at least one
 programme looks for such a direction, and what it finds is then checked on every row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from logitbook.errors import ConvergenceError, SeparationError
 from logitbook.inputs import Index
+from logitbook.linear.collinearity import precision
 from logitbook.linear.rows import Rows
 from logitbook.links import Array
 
@@ -68,20 +69,25 @@ class Margins:
 def require_overlap(rows: Rows, flat: NDArray[np.intp]) -> None:
     """Raise if the columns ``flat`` of ``rows``, in its basis, separate the classes."""
     margins = Margins(rows, flat, _typical_sizes(rows, flat))
-    direction = _search(margins)
-    if direction is None:
-        return
-    direction = _polish(margins, direction)
-    along = margins.along(direction)
-    if along.max() <= SOLVER_SLACK or along.min() < -TOO_CLOSE:
-        return
-    named = rows.table.labels(_columns(margins, direction))
-    if along.min() < -ON_BOUNDARY:
-        raise ConvergenceError(
-            f"In design, {named} may separate the classes: they overlap by so little that "
-            "rounding error could be the cause. Give a prior, as in alpha=1."
-        )
-    raise SeparationError(_message(rows, named, along))
+    noise = _noise(margins)
+    direction = _search(margins, 0 * noise)
+    if direction is not None:
+        direction = _polish(margins, direction)
+        along = margins.along(direction)
+        if along.min() >= -ON_BOUNDARY and along.max() > SOLVER_SLACK:
+            named = rows.table.labels(_columns(margins, direction))
+            raise SeparationError(_message(rows, named, along))
+    elif noise.max() > SOLVER_SLACK / 10:  # were they separated before the values were rounded?
+        direction = _search(margins, noise)
+    if direction is not None:
+        allowed = TOO_CLOSE + 2 * noise @ np.abs(direction)
+        along = margins.along(direction)
+        if along.min() >= -allowed and along.max() > max(SOLVER_SLACK, 10 * allowed):
+            raise ConvergenceError(
+                f"In design, {rows.table.labels(_columns(margins, direction))} may separate the "
+                "classes: they overlap by so little that rounding of the stored values could be "
+                "the cause. Give a prior, as in alpha=1."
+            )
 
 
 def _typical_sizes(rows: Rows, flat: NDArray[np.intp]) -> Array:
@@ -97,11 +103,20 @@ def _typical_sizes(rows: Rows, flat: NDArray[np.intp]) -> Array:
     return np.array([np.median(m[m > 0]) if m.any() else 1.0 for m in np.transpose(medians)])
 
 
-def _search(margins: Margins) -> Array | None:
-    """The separating direction that raises the sum of the margins most, or None.
+def _noise(margins: Margins) -> Array:
+    """How far the rounding of the stored values can move a margin, per unit of each weight."""
+    rows, flat = margins.rows, margins.flat
+    errors = _typical_sizes(replace(rows, basis=None), flat) * [precision(rows, j) for j in flat]
+    if rows.basis is not None:
+        errors = errors @ np.abs(rows.basis.matrix[np.ix_(flat, flat)])
+    return np.tile(errors / margins.sizes, len(rows.classes) - 1)
 
-    Its size is measured by its absolute sum, which favours few columns.
-    Few margins constrain the answer, so they are added only when they are found violated.
+
+def _search(margins: Margins, noise: Array) -> Array | None:
+    """The direction that raises the sum of the margins most, and lowers none by over the noise.
+
+    Its length is its absolute sum, which favours few columns. Few margins constrain the answer,
+    so they are added to the programme only when they are found violated.
     """
     from scipy.optimize import linprog  # slow to import, and most fits never need it
 
@@ -110,20 +125,21 @@ def _search(margins: Margins) -> Array | None:
     constraints = np.empty((0, size))
     for _ in range(MAX_ROUNDS):
         # The direction is the difference of two non-negative vectors, whose sum is at most 1.
+        limits = np.hstack([-constraints - noise, constraints - noise])
         answer = linprog(
             np.append(-total, total),
-            A_ub=np.vstack([np.hstack([-constraints, constraints]), np.ones(2 * size)]),
+            A_ub=np.vstack([limits, np.ones(2 * size)]),
             b_ub=np.append(np.zeros(len(constraints)), 1.0),
             options={"primal_feasibility_tolerance": SOLVER_SLACK / 10},
         )
         if not answer.success:
             break
-        if -answer.fun <= SOLVER_SLACK:
-            return None
         direction = answer.x[:size] - answer.x[size:]
-        direction /= np.linalg.norm(direction)
+        if -answer.fun <= SOLVER_SLACK or np.abs(direction).sum() < 0.9:
+            return None
         along = margins.along(direction).ravel()
-        violated = np.flatnonzero(along < -SOLVER_SLACK)
+        allowed = SOLVER_SLACK + noise @ (answer.x[:size] + answer.x[size:])
+        violated = np.flatnonzero(along < -allowed)
         if len(violated) == 0:
             return direction
         # From the worst to the mildest, evenly: the very worst tend to be alike.

@@ -20,7 +20,6 @@ START_SHARE = 1 / 32  # of the rows, to find the first point
 HESSIAN_SHARE = 1 / 8  # and for the Hessian that steers from there
 ROWS_PER_WEIGHT = 10
 RARE_ROWS = 300  # so many of a rare class, or with a rare value, are kept in the smaller sample
-SLOW = 0.5  # a step this large, relative to the one before, calls for a better Hessian
 MAX_PASSES = 30
 
 
@@ -31,7 +30,7 @@ def warm_start(error: ErrorFunction, scale: Array, tolerance: float) -> Array:
     share = max(START_SHARE, ROWS_PER_WEIGHT * len(scale) / n_rows)
     if n_rows < MIN_ROWS or share > 1 / 2:
         return zero
-    chances = _chances(error.rows, share)
+    chances = _chances(error.rows, share, 1 / scale[: error.rows.width])
     lots = np.random.default_rng(0).random(n_rows)
     small = _subsample(error, chances, lots)
     first = minimize(small, zero, scale=scale, tolerance=0.05, max_steps=15, max_condition=1e8)
@@ -45,7 +44,7 @@ def warm_start(error: ErrorFunction, scale: Array, tolerance: float) -> Array:
     return _approach(error, first.weights - inverse @ here.gradient, inverse, scale, tolerance)
 
 
-def _chances(rows: Rows, share: float) -> Array:
+def _chances(rows: Rows, share: float, sizes: Array) -> Array:
     """Each row's chance to be sampled: ``share``, but more if few others could stand in for it."""
     chances = np.maximum(share, RARE_ROWS / np.bincount(rows.codes).clip(1))[rows.codes]
     if rows.counts is not None:
@@ -54,7 +53,9 @@ def _chances(rows: Rows, share: float) -> Array:
     pilot = rows.read(np.linspace(0, len(chances) - 1, 501, dtype=np.intp)).design
     usual = np.partition(pilot, 250, axis=0)[250]
     squares = (pilot - usual) ** 2
-    rare = np.flatnonzero(squares.sum(axis=0) ** 2 <= 30 * (squares**2).sum(axis=0))
+    lumpy = squares.sum(axis=0) ** 2 <= 30 * (squares**2).sum(axis=0)
+    missed = sizes**2 > 2 * (pilot**2).mean(axis=0)  # an outlier that is not among those rows
+    rare = np.flatnonzero(lumpy | missed)
     if len(rare):
         totals = sum(((b.design[:, rare] - usual[rare]) ** 2).sum(axis=0) for b in rows.blocks())
         varying = np.flatnonzero(totals)
@@ -88,11 +89,13 @@ def _approach(
 ) -> Array:
     """Newton's steps on all rows that reuse one inverse Hessian, amending it as they go."""
     here = error(weights, hessian=False)
+    if not here.value < error.rows.total * np.log(len(error.rows.classes)):  # the error at zero
+        return np.zeros_like(weights)
     last_size = 0.0
     for _ in range(MAX_PASSES):
         step = -inverse @ here.gradient
         size = np.abs(step / (np.abs(weights) + scale)).max()
-        shrinkage = size / last_size if last_size else SLOW
+        shrinkage = size / last_size if last_size else 1.0
         # Stop when the next step, not this one, will be negligible: that saves a pass.
         if size * shrinkage <= tolerance / 2:
             return weights + step

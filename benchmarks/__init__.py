@@ -1,0 +1,1 @@
+"""Our fits timed beside other libraries'. Run ``python -m benchmarks --help``."""
