@@ -4,10 +4,12 @@ from math import factorial
 import numpy as np
 import pytest
 
+from logitbook import fit_logistic
 from logitbook.datasets import make_curve
 from logitbook.network import (
     Architecture,
     Network,
+    backpropagate,
     canonical_form,
     convert_activation,
     count_distinct,
@@ -15,9 +17,11 @@ from logitbook.network import (
     equivalent_networks,
     fit_network,
     flip,
+    network_posterior,
     permute,
     rescale,
     same_network,
+    train,
 )
 
 x = np.linspace(-2, 2, 9)
@@ -139,3 +143,48 @@ def test_infinite_groups_are_refused_at_once(random_network, activation, functio
 def test_moves_that_are_not_symmetries(random_network, architecture, call, message):
     with pytest.raises(ValueError, match=message):
         call(random_network(architecture))
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+@pytest.mark.parametrize(("x_unit", "t_unit"), [(1e7, 1), (1, 1e-9), (1e9, 1e-9), (1e-9, 1e9)])
+def test_sameness_does_not_depend_on_the_units_of_the_data(x_unit, t_unit, by_hand):
+    x, t = make_curve("sine", 40, noise=0.1)
+    net = fit_network(x_unit * x, t_unit * t, hidden=(2,), restarts=1, max_steps=20)
+    net = Network(net.architecture, net.weights) if by_hand else net
+    assert all(same_network(net, other) for other in equivalent_networks(net))
+    for signs in 1 - 2 * np.eye(7):
+        assert not same_network(net, net.with_weights(signs * net.weights))
+
+
+def test_small_weights_are_not_taken_for_ties():
+    net = Network(Architecture((1, 2, 1)).without_biases(), [1e-8, -2e-8, 3e-9, 4e-9])
+    assert count_distinct(net) == 8
+    assert canonical_form(net).weights.tolist() == [2e-8, 1e-8, -4e-9, 3e-9]
+
+
+def test_weights_that_the_prior_has_crushed_still_count_as_zero():
+    x, t = make_curve("sine")
+    first, second = (fit_network(x, t, alpha=1e3, restarts=1, seed=seed) for seed in (0, 1))
+    assert same_network(first, second) and count_distinct(first) == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        equivalent_networks,
+        count_symmetries,
+        count_distinct,
+        canonical_form,
+        lambda fit: same_network(Network(THREE, np.ones(10)), fit),
+        lambda fit: flip(fit, 0),
+        lambda fit: permute(fit, [0]),
+        lambda fit: rescale(fit, 0, 2),
+        lambda fit: convert_activation(fit, "tanh"),
+        lambda fit: train(fit, x, x),
+        lambda fit: backpropagate(fit, x, x),
+        lambda fit: network_posterior(fit, x, x, alpha=1, beta=1),
+    ],
+)
+def test_a_linear_fit_is_not_a_network(call):
+    with pytest.raises(TypeError, match="must be a Network, not Fit.*fit_network"):
+        call(fit_logistic([[1], [1]], [0, 1]))

@@ -1,5 +1,6 @@
 import io
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -148,3 +149,40 @@ def test_outside_a_terminal_only_size_or_a_request_shows_progress(
 def test_bad_input(t, options, message):
     with pytest.raises(ValueError, match=message):
         fit_network([1, 2, 3], t, **options)
+
+
+@pytest.mark.parametrize(
+    ("t", "output", "message"),
+    [
+        (["no", "yes"] * 20, "linear", "output='sigmoid' for two classes"),
+        (pd.Categorical([0, 5] * 20), "linear", "output='sigmoid' for two classes"),
+        (["no", "yes"] * 20, "logistic", "output must be one of.*not 'logistic'"),
+        (np.linspace(0, 1.0000001, 40), "sigmoid", r"between 0 and 1.*row 39 is \[1.0000001\]"),
+        (np.linspace(-1e-9, 1, 40), "sigmoid", "must not be negative.*position 0"),
+        (np.linspace(0, 9, 40), "softmax", "measurement use output='linear'"),
+    ],
+)
+def test_targets_that_do_not_suit_the_output(t, output, message):
+    with pytest.raises(ValueError, match=message):
+        fit_network(np.arange(40), t, output=output)
+
+
+@pytest.mark.parametrize("wrap", [lambda t: t, pd.Series, pd.DataFrame])
+@pytest.mark.parametrize("order", [[0, 1], [1, 0], [False, True]])
+def test_a_categorical_holds_labels_in_its_own_order(wrap, order):
+    X, t = make_moons(20)
+    labels = wrap(pd.Categorical(np.array(order)[t], categories=order))
+    options = {"output": "sigmoid", "restarts": 1, "max_steps": 5}
+    net, plain = fit_network(X, labels, **options), fit_network(X, t, **options)
+    assert net.classes == tuple(order)
+    np.testing.assert_array_equal(net.weights, plain.weights)
+    assert backpropagate(net, X, labels).loss == backpropagate(plain, X, t).loss
+
+
+@pytest.mark.parametrize("wrap", [pd.Series, pd.DataFrame])
+def test_rows_in_another_order_are_refused(wrap):
+    x, t = map(wrap, make_curve("sine", 10))
+    net = fit_network(x[::-1], t[::-1], restarts=1, max_steps=5)
+    for call in (fit_network, partial(train, net), partial(backpropagate, net)):
+        with pytest.raises(ValueError, match="t is indexed like.*another order"):
+            call(x[::-1], t)

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from logitbook.inputs import as_count, as_finite, as_non_negative, as_numbers, as_table, is_frame
 from logitbook.linear.labels import encode_labels
+from logitbook.linear.rows import _require_same_order
 from logitbook.network.architecture import Architecture
+from logitbook.network.units import OUTPUT_UNITS
 
 _LARGEST = 1e100  # squares and their sums must not overflow
 
@@ -38,18 +40,44 @@ def column_names(X: Any) -> tuple | None:
     return tuple(X.columns) if is_frame(X) else None
 
 
+def same_order(X: Any, t: Any) -> None:
+    """Refuse pandas objects that hold the same rows in different orders."""
+    _require_same_order(getattr(X, "index", None), t, "t", "rows")
+
+
+def magnitudes(X: NDArray, T: NDArray, output: str) -> tuple[tuple, tuple]:
+    """Return the size of each input, and of the variation in each output's activation."""
+    spreads = np.ptp(T, axis=0) / 2 if output == "linear" else np.ones(T.shape[1])
+    inputs, outputs = np.abs(X).max(axis=0), np.where(spreads > 0, spreads, np.abs(T[0]))
+    return tuple(np.where(inputs > 0, inputs, 1.0)), tuple(np.where(outputs > 0, outputs, 1.0))
+
+
 def targets(
     t: Any, output: str, rows: int, classes: tuple | None = None
 ) -> tuple[NDArray, tuple | None]:
     """Return the targets with shape (N, K), and the classes if t held labels."""
     if np.ndim(t) not in (1, 2) or len(t) != rows or 0 in np.shape(t):
         raise ValueError(f"X has {rows} rows, so t must too, but its shape is {np.shape(t)}.")
-    if output not in ("sigmoid", "softmax"):
+    if output not in OUTPUT_UNITS:
+        raise ValueError(f"output must be one of {list(OUTPUT_UNITS)}, not {output!r}.")
+    if output == "linear":
+        if _holds_categories(t):
+            raise ValueError(
+                "t holds text or categories, but output='linear' fits numbers. To classify, use "
+                "output='sigmoid' for two classes or output='softmax' for more. If t spells "
+                "numbers, convert it."
+            )
         return _moderate(as_finite(t, "t").reshape(rows, -1), "t"), None
     if _are_labels(t, output, rows) or (classes and np.size(t) == rows):
         if classes is None and len(set(np.ravel(np.asarray(t, dtype=object)))) == 1:
             raise ValueError("t has only one class. Give examples of two or more.")
         found, codes = encode_labels(t, classes, rows, None)
+        if classes is None and len(found) > max(20, rows / 2):
+            raise ValueError(
+                f"t has {len(found):,} different values in {rows:,} rows, so it looks like a "
+                "measurement or an identifier. For a measurement use output='linear'; for classes "
+                "that are really so rare, give one-of-K rows and output='softmax'."
+            )
         if output == "sigmoid" and len(found) > 2:
             raise ValueError(
                 f"t has {len(found)} classes, and a sigmoid tells two. Use output='softmax'."
@@ -61,7 +89,10 @@ def targets(
     if wrong.any():
         need = "lie between 0 and 1" if output == "sigmoid" else "sum to 1 in each row"
         row = wrong.argmax()
-        raise ValueError(f"For {output} outputs t must {need}, but row {row} is {T[row]}.")
+        raise ValueError(
+            f"For {output} outputs t must {need}, but row {row} is {T[row].tolist()}. If rounding "
+            "is the cause, clip or normalise t. For measurements use output='linear'."
+        )
     return T, None
 
 
@@ -106,12 +137,28 @@ def count(n: Any, argument: str) -> int:
 
 
 def _are_labels(t: Any, output: str, rows: int) -> bool:
-    """One value per row is a label, unless it can be a sigmoid's target as it stands."""
-    array = np.asarray(t)
-    if output == "linear" or array.size != rows:
+    """One value per row is a label, unless it looks like a sigmoid's target probability."""
+    if output == "linear" or np.size(t) != rows:
         return False
-    probabilities = array.dtype.kind in "biuf" and np.all((array >= 0) & (array <= 1))
-    return output == "softmax" or not probabilities
+    if output == "softmax" or _holds_categories(t):
+        return True
+    try:
+        values = as_numbers(t, "t").astype(float)
+    except ValueError:  # dates, say, or members of an enumeration
+        return True
+    inside = (values >= 0) & (values <= 1)
+    # Fractions are probabilities even if some stray outside, so that the error names the stray.
+    fractions = np.any((values > 0) & (values < 1)) and len(np.unique(values)) > 2
+    return not (inside.all() or fractions)
+
+
+def _holds_categories(t: Any) -> bool:
+    """Whether t is a pandas categorical, or has text in it."""
+    dtypes = t.dtypes if is_frame(t) else [getattr(t, "dtype", None)]
+    if any(hasattr(dtype, "categories") for dtype in dtypes):
+        return True
+    array = np.asarray(t)
+    return array.dtype.kind in "OSUT" and any(isinstance(item, str | bytes) for item in array.flat)
 
 
 def _moderate(array: NDArray, argument: str) -> NDArray:

@@ -1,7 +1,7 @@
 """The Laplace approximation for a regression network: error bars and evidence (chapter 12)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -15,7 +15,7 @@ from logitbook.inputs import as_count
 from logitbook.laplace import log_normalizer
 from logitbook.network import checks, propagation
 from logitbook.network.canonical import count_distinct
-from logitbook.network.model import Network
+from logitbook.network.model import Network, require_network
 from logitbook.network.optimisers import Problem
 from logitbook.network.symmetries import count_symmetries
 
@@ -154,6 +154,7 @@ def network_posterior(
     >>> q.error_bars([0.5]).round(2)
     array([0.1])
     """
+    require_network(net)
     alpha, beta = checks.precision(alpha, "alpha"), checks.precision(beta, "beta")
     if alpha == 0 or beta == 0:
         raise ValueError(f"alpha and beta must both be positive, not {alpha} and {beta}.")
@@ -166,7 +167,8 @@ def network_posterior(
         )
     problem = Problem(net.architecture, *net._data(X, t), alpha / beta)
     mode, curvature = _mode(problem, net.weights)
-    network = net.with_weights(mode)
+    magnitudes = checks.magnitudes(problem.X, problem.T, "linear")
+    network = replace(net.with_weights(mode), _magnitudes=magnitudes)
     if hessian == "outer-product":
         g = network.jacobian(X).reshape(-1, len(mode))
         curvature = g.T @ g + problem.alpha * np.eye(len(mode))

@@ -58,6 +58,7 @@ class Network(Frozen):
     classes: tuple | None = field(default=None, kw_only=True)
     _flat: bool = field(default=True, kw_only=True)  # does a single output predict 1-D?
     _columns: tuple | None = field(default=None, kw_only=True)
+    _magnitudes: tuple | None = field(default=None, kw_only=True)  # of the data it was trained on
 
     def __post_init__(self) -> None:
         if not isinstance(self.architecture, Architecture):
@@ -106,6 +107,7 @@ class Network(Frozen):
             classes=self.classes,
             _flat=self._flat,
             _columns=self._columns,
+            _magnitudes=self._magnitudes,
         )
 
     def _matrix(self) -> NDArray:
@@ -116,6 +118,7 @@ class Network(Frozen):
 
     def _data(self, X: ArrayLike, t: ArrayLike) -> tuple[NDArray, NDArray]:
         inputs = self._inputs(X)
+        checks.same_order(X, t)
         return inputs, checks.targets_for(self.architecture, t, len(inputs), self.classes)
 
     def _by_layer(self, array: NDArray) -> tuple[NDArray, ...]:
@@ -123,6 +126,15 @@ class Network(Frozen):
 
     def _shaped(self, outputs: NDArray) -> NDArray:
         return outputs[:, 0] if self._flat and outputs.shape[1] == 1 else outputs
+
+
+def require_network(net: object, argument: str = "net") -> None:
+    """Refuse anything but a `Network`, such as the fit of a linear model."""
+    if not isinstance(net, Network):
+        raise TypeError(
+            f"{argument} must be a Network, not {type(net).__name__}. Get one from fit_network, "
+            "or build one with Network(architecture, weights)."
+        )
 
 
 def backpropagate(net: Network, X: ArrayLike, t: ArrayLike) -> BackwardPass:
@@ -156,6 +168,7 @@ def backpropagate(net: Network, X: ArrayLike, t: ArrayLike) -> BackwardPass:
     >>> result.loss, result.gradient
     (0.5, array([3., 0., 1., 0.]))
     """
+    require_network(net)
     loss, gradient, delta = propagation.loss_and_gradient(
         net.architecture, net.weights, *net._data(X, t)
     )

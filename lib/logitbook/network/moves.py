@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from logitbook.network.architecture import Architecture
-from logitbook.network.model import Network
+from logitbook.network.model import Network, require_network
 
 # h(a) = shift − h(−a), for the units that have such a mirror image
 MIRROR_SHIFT = {"tanh": 0.0, "identity": 0.0, "logistic": 1.0}
@@ -90,6 +90,7 @@ def convert_activation(net: Network, activation: str) -> Network:
     >>> convert_activation(Network(Architecture((1, 1, 1)), [1, 2, 5, 3]), "logistic").weights
     array([2., 4., 2., 6.])
     """
+    require_network(net)
     old = net.architecture
     if not {activation, *old.activations} <= {"tanh", "logistic"}:
         raise ValueError("Only tanh and logistic units can be converted into each other.")
@@ -125,6 +126,7 @@ def can_shift(connected: NDArray, number: int) -> bool:
 
 
 def _activation(net: Network, layer: int) -> str:
+    require_network(net)
     kinds = net.architecture.activations
     if layer not in range(1, len(kinds) + 1):
         raise ValueError(f"layer must be a hidden layer, from 1 to {len(kinds)}, not {layer!r}.")

@@ -15,11 +15,11 @@ _TOLERANCE = 1e-12
 
 
 class Descent(NamedTuple):
-    """The weights after each step, the objective at the last, and whether that is a minimum."""
+    """The weights after each step, the objective at the last, and whether it stopped unforced."""
 
     path: NDArray
     objective: float
-    converged: bool
+    stopped: bool
 
 
 class Problem:
@@ -57,7 +57,7 @@ class Problem:
         method = self._levenberg_marquardt if squares and small else self._lbfgs
         path, stopped = method(start, max_steps)
         objective, _ = self.objective(path[-1])
-        return Descent(np.array(path), objective, stopped and not self._separates(path[-1]))
+        return Descent(np.array(path), objective, stopped)
 
     def _levenberg_marquardt(self, start: NDArray, max_steps: int) -> tuple[list[NDArray], bool]:
         architecture, outputs = self.architecture, self.architecture._layers[-1]
@@ -118,14 +118,6 @@ class Problem:
             },
         )
         return path, bool(result.success)
-
-    def _separates(self, weights: NDArray) -> bool:
-        """With no prior and every label right, larger output weights would always do better."""
-        if self.alpha > 0 or self.architecture.output == "linear":
-            return False
-        _, z = propagation.forward(self.architecture, self.architecture._matrix(weights), self.X)
-        y = z[:, self.architecture._layers[-1]]
-        return bool(np.isin(self.T, (0, 1)).all() and np.all(np.abs(y - self.T) < 0.5))
 
     def _change_of_units(self) -> sparse.csr_array:
         """The matrix that turns weights for standardised data into weights for the raw data.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from logitbook.network import moves
 from logitbook.network.architecture import Architecture
-from logitbook.network.model import Network
+from logitbook.network.model import Network, require_network
 
 MOST_CASES = 10_000  # in any search that has no formula to shorten it
 
@@ -31,7 +31,10 @@ def count_symmetries(net: Network | Architecture) -> int:
     >>> count_symmetries(Architecture((1, 3, 1))), count_symmetries(Architecture((1, 2, 3, 1)))
     (48, 384)
     """
-    return Group(net if isinstance(net, Architecture) else net.architecture).size()
+    if isinstance(net, Architecture):
+        return Group(net).size()
+    require_network(net)
+    return Group(net.architecture).size()
 
 
 def equivalent_networks(net: Network) -> Iterator[Network]:
@@ -43,6 +46,7 @@ def equivalent_networks(net: Network) -> Iterator[Network]:
     >>> [other.weights.tolist() for other in equivalent_networks(net)]
     [[1.0, 2.0, 5.0, 3.0], [-1.0, -2.0, 5.0, -3.0]]
     """
+    require_network(net)
     return _orbit(net, Group(net.architecture))  # not a generator itself, so it raises at once
 
 

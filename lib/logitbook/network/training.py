@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from logitbook.network import checks
 from logitbook.network.architecture import Architecture
-from logitbook.network.model import Network
+from logitbook.network.model import Network, require_network
 from logitbook.network.optimisers import Descent, Problem
 from logitbook.network.progress import counted
+from logitbook.network.stopping import is_minimum
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -23,8 +24,11 @@ class FittedNetwork(Network):
     objective : float
         The summed loss plus (α/2)|w|², at these weights.
     converged : bool
-        Whether the optimiser could improve no further. It is False if the steps ran out, or if
-        the network separates the classes with α = 0, when there is no minimum to find.
+        Whether the best run ended at a local minimum, as far as can be checked. It is False if
+        the steps ran out; if α = 0 and the output layer can separate the classes, even in part,
+        so that there is no minimum; or if adjusting one unit still lowers the objective by a
+        millionth. That is common with ReLUs, whose kinks stop the optimiser early. True does not
+        rule out a plateau of saturated or dead units, or a better minimum elsewhere.
     path : ndarray of shape (steps + 1, n_weights)
         The weights after each step of the best run. ``net.with_weights(net.path[k])`` is the
         network as it stood.
@@ -65,7 +69,9 @@ def fit_network(
         With no column of ones: the network has its own biases.
     t : array_like of shape (N,) or (N, K)
         For linear outputs, numbers. For sigmoid outputs, two kinds of label, or columns of
-        numbers from 0 to 1. For softmax outputs, labels or one-of-K rows.
+        numbers from 0 to 1. For softmax outputs, labels or one-of-K rows. Labels are sorted,
+        unless they are a pandas categorical, which keeps its order. Rows are paired with those of
+        X by position, so a pandas index that has them in another order is refused.
     hidden : sequence of int
         The size of each hidden layer.
     activation : {"tanh", "logistic", "relu", "identity"}, or one for each hidden layer
@@ -95,11 +101,17 @@ def fit_network(
     """
     checks.count(restarts, "restarts")
     checks.count(max_steps, "max_steps")
+    checks.same_order(X, t)
     if architecture is None:
         inputs = checks.inputs(X)
         T, classes = checks.targets(t, output, len(inputs))
         sizes = (inputs.shape[1], *np.atleast_1d(hidden).tolist(), T.shape[1])
         architecture = Architecture(sizes, activation, output)
+    elif not isinstance(architecture, Architecture):
+        raise TypeError(
+            "architecture must be an Architecture, such as Architecture((1, 3, 1)), not "
+            f"{type(architecture).__name__}."
+        )
     elif (hidden, activation, output) != ((3,), "tanh", "linear"):
         raise ValueError("Give either architecture, or hidden, activation and output, not both.")
     else:
@@ -114,7 +126,7 @@ def fit_network(
         for _ in counted(restarts, work, progress)
     )
     return _best(
-        architecture, runs, classes=classes, _flat=np.ndim(t) == 1, _columns=checks.column_names(X)
+        problem, runs, classes=classes, _flat=np.ndim(t) == 1, _columns=checks.column_names(X)
     )
 
 
@@ -130,14 +142,13 @@ def train(
     >>> train(start, x, 3 * np.tanh(2 * x)).weights.round(6)
     array([2., 3.])
     """
+    require_network(net)
     problem = Problem(net.architecture, *net._data(X, t), checks.precision(alpha, "alpha"))
     run = problem.descend(net.weights.copy(), checks.count(max_steps, "max_steps"))
-    return _best(
-        net.architecture, [run], classes=net.classes, _flat=net._flat, _columns=net._columns
-    )
+    return _best(problem, [run], classes=net.classes, _flat=net._flat, _columns=net._columns)
 
 
-def _best(architecture: Architecture, runs: Iterable[Descent], **labelling: Any) -> FittedNetwork:
+def _best(problem: Problem, runs: Iterable[Descent], **labelling: Any) -> FittedNetwork:
     objectives: list[float] = []
     ends = []
     for run in runs:  # one at a time, so that only the best path is held in memory
@@ -146,12 +157,13 @@ def _best(architecture: Architecture, runs: Iterable[Descent], **labelling: Any)
         objectives.append(run.objective)
         ends.append(run.path[-1].copy())
     return FittedNetwork(
-        architecture,
+        problem.architecture,
         best.path[-1],
         objective=best.objective,
-        converged=best.converged,
+        converged=best.stopped and is_minimum(problem, best.path[-1]),
         path=best.path,
         restart_objectives=np.array(objectives),
         restart_weights=np.array(ends),
+        _magnitudes=checks.magnitudes(problem.X, problem.T, problem.architecture.output),
         **labelling,
     )
