@@ -5,7 +5,6 @@ Markdown and plain notebooks.
 """
 
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,10 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", _set_repository_buttons)
     app.connect("config-inited", _add_code_font)
     app.connect("env-get-outdated", lambda app, env, *changes: sorted(env.found_docs))
-    app.connect("env-before-read-docs", partial(_execute, book))
-    app.connect("source-read", partial(_rewrite, book))
+    app.connect("env-before-read-docs", lambda app, env, names: _execute(book, app, env))
+    app.connect("source-read", lambda *event: _rewrite(book, *event))
     app.connect("html-page-context", _offer_pdf, priority=900)  # after the theme adds its buttons
+    app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("autodoc-skip-member", api.skip_foreign)
     # Sphinx looks for maths in Markdown only, and would leave that of the outputs raw.
     app.set_html_assets_policy("always")
@@ -62,7 +62,16 @@ def _offer_pdf(app: Sphinx, page: str, template: str, context: dict[str, Any], t
                 button.update(type="link", url=address, tooltip="Download the whole book")
 
 
-def _execute(book: pages.Book, app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
+def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """Jupyter Book loads this kernel client even when it is off, and twice: a script error."""
+    context["script_files"] = [
+        script
+        for script in context["script_files"]
+        if "thebe" not in f"{script.filename} {script.attributes}".lower()
+    ]
+
+
+def _execute(book: pages.Book, app: Sphinx, env: BuildEnvironment) -> None:
     paths = [Path(env.doc2path(name)) for name in sorted(env.found_docs)]
     paths = [path for path in paths if path.suffix == ".ipynb"]
     book.update(executed_chapters(paths, cache=Path(app.srcdir) / "_build" / "executed"))
