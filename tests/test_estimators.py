@@ -147,3 +147,59 @@ def test_a_failed_fit_leaves_no_stale_answer():
         model.fit(*make_blobs(9, [[0], [1], [2]]))
     with pytest.raises(NotFittedError):
         model.predict([[0]])
+
+
+@MODELS
+def test_rows_in_another_order_are_refused(estimator, weights):
+    X, t = make_linear(40, weights)
+    frame, y, counts = pd.DataFrame(X).sort_values(0), pd.Series(t), pd.Series(np.ones(40))
+    model = estimator().fit(frame, y[frame.index])
+    np.testing.assert_allclose(model.coef_, estimator().fit(X, t).coef_, atol=1e-8)
+    for call in (model.score, estimator().fit, make_pipeline(estimator()).fit):
+        with pytest.raises(ValueError, match="y is indexed like.*another order"):
+            call(frame, y)
+    with pytest.raises(ValueError, match="sample_weight is indexed like"):
+        estimator().fit(frame, y[frame.index], counts)
+
+
+def test_grid_search_takes_shuffled_frames_that_agree():
+    X, t = make_linear(60, TWO)
+    frame = pd.DataFrame(X, columns=["u", "v"]).sort_values("v")
+    pipeline = make_pipeline(
+        PolynomialFeatures().set_output(transform="pandas"), ProbitRegression()
+    )
+    grid = {"probitregression__alpha": [1, 1e6]}
+    search = GridSearchCV(pipeline, grid, scoring="neg_log_loss", cv=3, error_score="raise")
+    assert search.fit(frame, pd.Series(t)[frame.index]).best_index_ == 0
+    with pytest.raises(ValueError, match="another order"):
+        search.fit(frame, pd.Series(t))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_feature_that_is_constant_but_for_rounding_is_ignored(dtype):
+    X, t = make_linear(100, TWO)
+    z = X[:, 0].astype(dtype)
+    column = (z + dtype(0.3)) - z
+    assert np.ptp(column) > 0
+    padded = ProbitRegression().fit(np.column_stack([X, column]), t)
+    np.testing.assert_allclose(padded.coef_[0], [*ProbitRegression().fit(X, t).coef_[0], 0])
+
+
+def test_coarser_rounding_is_ignored_aloud_and_a_small_real_difference_is_kept():
+    X, t = make_linear(100, TWO)
+    frame = pd.DataFrame({"noise": (30 * X[:, 0] + 0.3) - 30 * X[:, 0], "real": 1e12 + X[:, 0]})
+    with pytest.warns(UserWarning, match="Ignoring column 'noise'.*subtract the offset"):
+        noise, real = ProbitRegression().fit(frame, t).coef_[0]
+    assert noise == 0 and real > 0.3
+
+
+@pytest.mark.parametrize("wrap", [list, pd.Series, pd.Categorical])
+def test_a_number_and_its_spelling_are_not_merged(wrap):
+    with pytest.raises(ValueError, match="y mixes labels of different types"):
+        BayesianLogisticRegression().fit([[1], [2], [3], [4]], wrap([1, "1", 0, "0"]))
+
+
+def test_classes_are_sorted_whatever_a_categoricals_order():
+    y = pd.Categorical(["low", "low", "high", "high"], categories=["low", "high"], ordered=True)
+    model = BayesianLogisticRegression().fit([[1], [2], [3], [4]], y)
+    assert model.classes_.tolist() == ["high", "low"] and model.coef_[0, 0] < 0

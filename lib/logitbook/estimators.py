@@ -19,6 +19,8 @@ from logitbook.inputs import (
     is_missing,
     with_bias,
 )
+from logitbook.linear.collinearity import ARITHMETIC_ERROR, ROUNDING_ERRORS, precision
+from logitbook.linear.rows import Rows, _require_same_order
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -54,7 +56,8 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
                 "likelihood use logitbook.fit_logistic, fit_probit or fit_softmax."
             )
         self._posterior: Any = None  # a fit that fails must not leave half of the last one behind
-        _refuse_missing_labels(y)
+        _require_paired(X, y, sample_weight)
+        _refuse_unclear_labels(y)
         features, labels = self._validated(X, y=y, reset=True)
         check_classification_targets(labels)
         counts = _counts(sample_weight, len(labels))
@@ -63,7 +66,9 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("y has only one class. Give examples of two or more classes.")
         model = self._model(len(self.classes_))
-        self._centre, self._per_unit = _standardisation(features, counts)
+        table = Table(features, features.shape, self._names, "X")
+        varies = _varying(Rows(table, self.classes_, t))
+        self._centre, self._per_unit = _standardisation(features, counts, varies)
         design = self._design(features)
 
         def fit_at(alpha: float, start: NDArray | None = None) -> Any:
@@ -89,6 +94,11 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
         """Return the class with the largest `predict_proba`."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of the labels y that `predict` gets right."""
+        _require_paired(X, y, sample_weight)
+        return super().score(X, y, sample_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_posterior", None) is not None
@@ -122,7 +132,13 @@ class BayesianLogisticRegression(_BayesianClassifier):
 
     The features are standardised, so the prior means the same in any units. Each weight of a
     standardised feature has the prior N(0, 1/α), and the bias, which is the activation at the
-    mean of the features, has N(0, 10²). A constant feature is ignored.
+    mean of the features, has N(0, 10²). A feature that is constant, or constant but for rounding
+    in its last digits, is ignored.
+
+    As everywhere in scikit-learn, the classes are sorted, and the order of a pandas categorical is
+    ignored. `fit_logistic` keeps that order, so its weights can have the opposite sign: look at
+    ``classes_``. Rows of X and y are paired by position, so pandas objects that index the same rows
+    in different orders are refused.
 
     Parameters
     ----------
@@ -137,6 +153,7 @@ class BayesianLogisticRegression(_BayesianClassifier):
         sum to zero over the classes.
     intercept_ : ndarray of shape (1,) or (K,)
     classes_ : ndarray of shape (K,)
+        The labels, sorted. With two, a positive coefficient favours ``classes_[1]``.
     alpha_ : float
         The α that was used.
     log_evidence_ : float
@@ -160,7 +177,7 @@ class ProbitRegression(_BayesianClassifier):
     """Probit regression for two classes, with a Laplace posterior.
 
     The priors, the parameter ``alpha`` and the attributes are those of
-    `BayesianLogisticRegression`.
+    `BayesianLogisticRegression`. Here too the classes are sorted, whatever a categorical's order.
 
     Examples
     --------
@@ -194,8 +211,13 @@ def _only_looks_numeric(X: Any) -> bool:
     return np.ma.is_masked(array) or array.dtype.kind in "mMSU"
 
 
-def _refuse_missing_labels(y: Any) -> None:
-    """scikit-learn would make a class called "nan" from a gap in a list of strings."""
+def _require_paired(X: Any, y: Any, sample_weight: Any) -> None:
+    for argument, series in (("y", y), ("sample_weight", sample_weight)):
+        _require_same_order(getattr(X, "index", None), series, argument, "rows")
+
+
+def _refuse_unclear_labels(y: Any) -> None:
+    """In a list with strings, scikit-learn would make a class "nan" of a gap, and "1" of 1."""
     labels: NDArray = np.ma.asarray(y, dtype=object).filled(np.nan)
     for index, label in np.ndenumerate(labels):
         if index and is_missing(label):
@@ -203,6 +225,12 @@ def _refuse_missing_labels(y: Any) -> None:
                 f"y has a missing label (NaN) at row {index[0]} (counting from 0). "
                 "Drop that row, or label it."
             )
+    kinds = {(isinstance(label, str), isinstance(label, bytes)): label for label in labels.flat}
+    if len(kinds) > 1:
+        raise ValueError(
+            f"y mixes labels of different types, such as {list(kinds.values())}. Make them all "
+            "text, or all numbers."
+        )
 
 
 def _counts(sample_weight: ArrayLike | None, rows: int) -> NDArray:
@@ -216,13 +244,30 @@ def _counts(sample_weight: ArrayLike | None, rows: int) -> NDArray:
     return counts
 
 
-def _standardisation(features: NDArray, counts: NDArray) -> tuple[NDArray, NDArray]:
-    """Return each column's mean, and one over its standard deviation (0 if it is constant)."""
+def _varying(rows: Rows) -> NDArray:
+    """Which columns vary by more than rounding, which standardising would blow up to a feature."""
+    features = rows.table.read(slice(None))
+    extent, size = np.ptp(features, axis=0), np.abs(features).max(axis=0)
+    epsilons = np.array([precision(rows, j) for j in range(rows.width)])
+    beyond_storage = extent > 2 * ROUNDING_ERRORS * epsilons * size
+    varies = beyond_storage & (extent > ARITHMETIC_ERROR * size)
+    if (doubtful := np.flatnonzero(beyond_storage & ~varies)).size:
+        warnings.warn(
+            f"Ignoring {rows.table.labels(doubtful)} of X, where the values agree to 13 digits and "
+            "probably differ only by rounding. If the differences are real, subtract the offset.",
+            stacklevel=3,
+        )
+    return varies
+
+
+def _standardisation(
+    features: NDArray, counts: NDArray, varies: NDArray
+) -> tuple[NDArray, NDArray]:
+    """Return each column's mean, and one over its standard deviation (0 unless it varies)."""
     # Measured from the first row and against the range, a huge offset loses no digits, squares
     # cannot overflow, and a constant column is exactly zero.
     extent = np.ptp(features, axis=0)
-    varies = extent > 0
-    scaled = (features - features[0]) / np.where(varies, extent, 1.0)
+    scaled = (features - features[0]) / np.where(extent > 0, extent, 1.0)
     mean = np.average(scaled, axis=0, weights=counts)
     spread = extent * np.sqrt(np.average((scaled - mean) ** 2, axis=0, weights=counts))
     return features[0] + extent * mean, np.divide(1, spread, np.zeros_like(spread), where=varies)
