@@ -20,6 +20,7 @@ from benchmarks.workloads import WORKLOADS
 
 PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
 BEGIN, END = "<!-- begin results -->", "<!-- end results -->"
+INTEGRALS = 1_000_000
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "statsmodels", "glum")
 
 
@@ -30,7 +31,6 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument(
         "--rounds", type=_positive, default=5, help="to take medians of (default 5)"
     )
-    parser.add_argument("--shrink", type=_positive, default=1, help="divide every N by this")
     parser.add_argument(
         "--update",
         type=Path,
@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
     sections = []
     with threadpool_limits(options.threads), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # peers warn while their tolerances are being tried
-        for section in _sections(options.threads, options.rounds, options.shrink):
+        for section in _sections(options.threads, options.rounds):
             print(section, end="\n\n", flush=True)
             sections.append(section)
     if page:
@@ -57,9 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
         page.write_text(text, "utf-8", newline="\n")
 
 
-def _sections(threads: int, rounds: int, shrink: int) -> Iterator[str]:
+def _sections(threads: int, rounds: int) -> Iterator[str]:
     watch = stopwatch(rounds, threads)
-    workloads = [workload.shrunk(shrink) for workload in WORKLOADS]
     kernels = {
         f"{p['internal_api']} ({p.get('architecture')})"
         for p in threadpool_info()
@@ -72,10 +71,10 @@ def _sections(threads: int, rounds: int, shrink: int) -> Iterator[str]:
         f"Python {platform.python_version()}, "
         f"{', '.join(f'{name} {version(name)}' for name in LIBRARIES)}."
     )
-    yield tables.comparison(workloads, watch)
-    yield tables.scaling(replace(workloads[0], n_rows=10 * workloads[0].n_rows), watch)
-    yield tables.awkward_data(workloads[:3], watch)
-    yield tables.integrals(max(1, 1_000_000 // shrink), watch)
+    yield tables.comparison(WORKLOADS, watch)
+    yield tables.scaling(replace(WORKLOADS[0], n_rows=10 * WORKLOADS[0].n_rows), watch)
+    yield tables.awkward_data(WORKLOADS[:3], watch)
+    yield tables.integrals(INTEGRALS, watch)
 
 
 def _processor() -> str:

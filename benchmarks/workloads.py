@@ -27,10 +27,6 @@ class Workload:
         classes = f", K = {self.n_classes}" if self.model == "softmax" else ""
         return f"{self.model}, N = {self.n_rows:,}, M = {self.width}{classes}, α = {self.alpha:g}"
 
-    def shrunk(self, factor: int) -> "Workload":
-        """The same with fewer rows."""
-        return replace(self, n_rows=max(200, self.n_rows // factor))
-
 
 WORKLOADS = (
     Workload("logistic", 200_000, 50, alpha=1),
@@ -73,9 +69,9 @@ def awkward_variants(problem: Problem) -> dict[str, Problem]:
     rng = np.random.default_rng(1)
     design, t = problem.design, problem.t
     order = np.argsort(t, kind="stable")
-    # The last class keeps about one row in a thousand of the whole table.
+    # The last class keeps about one row in a thousand of the whole table, and at least 50.
     last = t == t.max()
-    rare_t = np.where(last & (rng.random(len(t)) > 1e-3 / last.mean()), 0, t)
+    rare_t = np.where(last & (rng.random(len(t)) > max(1e-3, 50 / len(t)) / last.mean()), 0, t)
     biased = design.copy()
     biased[:, 0] = 1  # neither a rare class nor an offset makes sense without a bias
     dummy, offset = design.copy(), biased.copy()

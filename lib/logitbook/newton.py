@@ -179,7 +179,7 @@ def minimize(
         weights, there, length = accepted
         # To and fro with no gain means that rounding error steers, and more steps will not help.
         no_gain = there.value >= here.value - ROUNDING * abs(here.value)
-        dithering += no_gain and there.gradient @ step > 0
+        dithering += bool(no_gain and there.gradient @ step > 0)
         here = there
     return Search(weights, converged, tuple(history), tuple(gradients), here)
 

@@ -20,14 +20,14 @@ class Basis:
 
     ``units`` are powers of two, at least as large as the values, so dividing by them is exact.
     Only the columns ``mixed`` of ``mixing`` differ from those of a diagonal matrix. In them the
-    terms of a product may be ``cancellation`` times as large as their sum.
+    rows ``cancelling`` give terms much larger than their sum.
     """
 
     units: Array
     mixing: Array
     order: NDArray[np.intp]
     mixed: NDArray[np.intp]
-    cancellation: float
+    cancelling: NDArray[np.bool_]
 
     @property
     def matrix(self) -> Array:
@@ -41,11 +41,12 @@ class Basis:
 
     def apply(self, block: Array) -> Array:
         """block @ T, accurate even where twelve digits cancel."""
-        scaled = block / self.units
-        result = scaled * self.mixing.diagonal()
+        result = block * (self.mixing.diagonal() / self.units)
         if len(self.mixed):
-            result[:, self.mixed] = _accurate_product(
-                scaled, self.mixing[:, self.mixed], self.cancellation
+            mixing, large = self.mixing[:, self.mixed], self.cancelling
+            ordinary = np.where(large[:, None], 0.0, mixing / self.units[:, None])
+            result[:, self.mixed] = block @ ordinary + _accurate_product(
+                block[:, large] / self.units[large], mixing[large]
             )
         return result
 
@@ -82,7 +83,9 @@ def basis_from_triangle(
     ordered = np.where(own < weak, solve_triangular(triangle, identity), identity)
     mixing = np.empty_like(ordered)
     mixing[np.ix_(order, order)] = ordered / lengths[:, None]
-    return Basis(units, mixing, order, order[own < weak], float(np.abs(ordered).max()))
+    cancelling = np.empty(len(order), dtype=bool)
+    cancelling[order] = np.abs(ordered).max(axis=1) > 2
+    return Basis(units, mixing, order, order[own < weak], cancelling)
 
 
 def power_of_two_above(values: Array) -> Array:
@@ -90,32 +93,24 @@ def power_of_two_above(values: Array) -> Array:
     return np.ldexp(1.0, np.minimum(np.frexp(values)[1], 1023))
 
 
-def _accurate_product(left: Array, right: Array, cancellation: float) -> Array:
+def _accurate_product(left: Array, right: Array) -> Array:
     """left @ right, for entries of ``left`` up to 1, to full precision though its terms cancel.
 
     Both are cut into slices of so few bits that a product of slices has no rounding error at
     all. What remains is small, and so is its error (the splitting of Ozaki and others).
     """
     bits = (51 - left.shape[1].bit_length()) // 2
-    depth = 1 if cancellation < 2.0**bits else 2
-    left_slices, left_rests = _slices(left, 1.0, bits, depth)
-    bounds = power_of_two_above(np.abs(right).max(axis=0))
-    right_slices, right_rests = _slices(right, bounds, bits, depth)
-    exact = left_slices[0] @ right_slices[0]
-    if depth == 2:
-        exact += left_slices[0] @ right_slices[1] + left_slices[1] @ right_slices[0]
-    rest = sum(piece @ other for piece, other in zip(left_slices, right_rests[::-1], strict=True))
-    return exact + (rest + left_rests[-1] @ right)
+    bounds = power_of_two_above(np.abs(right).max(axis=0, initial=0.0))
+    left_high, left_rest = _split(left, 1.0, bits)
+    left_middle, left_low = _split(left_rest, 1.0, 2 * bits)
+    right_high, right_rest = _split(right, bounds, bits)
+    right_middle, right_low = _split(right_rest, bounds, 2 * bits)
+    exact = left_high @ right_high + (left_high @ right_middle + left_middle @ right_high)
+    return exact + (left_high @ right_low + left_middle @ right_rest + left_low @ right)
 
 
-def _slices(
-    values: Array, bound: float | Array, bits: int, depth: int
-) -> tuple[list[Array], list[Array]]:
-    """The leading groups of bits of the values, and what is left after each is taken."""
-    slices, rests = [], []
-    for level in range(1, depth + 1):
-        large = 1.5 * 2.0 ** (52 - level * bits) * bound  # adding it rounds the lower bits away
-        slices.append(values + large - large)
-        values = values - slices[-1]
-        rests.append(values)
-    return slices, rests
+def _split(values: Array, bound: float | Array, bits: int) -> tuple[Array, Array]:
+    """The values rounded to multiples of bound / 2**bits, and what that leaves over."""
+    large = 1.5 * 2.0 ** (52 - bits) * bound  # adding it rounds the lower bits away
+    leading = values + large - large
+    return leading, values - leading

@@ -73,9 +73,12 @@ def _involved(square: Array, combination: Array, allowance: float) -> NDArray[np
 
 
 def precision(rows: Rows, j: int) -> float:
-    """The relative precision of a column. Converting float32 to float64 does not improve it."""
-    stored: Any = rows.table.column(j)
-    values = stored if rows.kept is None else stored[rows.kept]
+    """The `stored_precision` of a column, in the rows that are kept."""
+    return stored_precision(rows.table.column(j)[rows.in_table(slice(None))])
+
+
+def stored_precision(values: NDArray[Any]) -> float:
+    """The relative precision of a vector. Converting float32 to float64 does not improve it."""
     if values.dtype.kind != "f":
         return EPSILON
     kind = np.finfo(np.float16 if values.dtype.itemsize == 2 else np.float32)

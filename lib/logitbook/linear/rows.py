@@ -97,8 +97,8 @@ def check_rows(design: Any, t: Any, sample_weight: Any, classes: Any, *, binary:
             kept = np.flatnonzero(counts)
             counts = counts[kept]
     if table.names is not None:
-        _require_same_order(getattr(design, "index", None), t, "t", "rows")
-        _require_same_order(getattr(design, "index", None), sample_weight, "sample_weight", "rows")
+        require_same_order(getattr(design, "index", None), t, "t", "rows")
+        require_same_order(getattr(design, "index", None), sample_weight, "sample_weight", "rows")
     found, codes = encode_labels(t, classes, n_rows, kept)
     if binary and len(found) != 2:
         raise ValueError(
@@ -130,17 +130,22 @@ def check_alpha(alpha: Any, design: Any, width: int) -> Array:
             f"alpha must be a number, or one for each of the {width} columns of design, but its "
             f"shape is {precisions.shape}."
         )
-    _require_same_order(getattr(design, "columns", None), alpha, "alpha", "columns")
+    require_same_order(getattr(design, "columns", None), alpha, "alpha", "columns")
     return np.full(width, precisions)
 
 
-def _require_same_order(index: Any, series: Any, argument: str, axis: str) -> None:
+def require_same_order(
+    index: Any, series: Any, argument: str, axis: str, table: str = "design"
+) -> None:
     """Values are paired by position, which is a slip if pandas' labels say otherwise."""
     other = getattr(series, "index", None)
     if not (hasattr(index, "equals") and hasattr(other, "equals")) or index.equals(other):
         return
     if len(index) == len(other) and index.isin(other).all() and other.isin(index).all():  # type: ignore[union-attr, arg-type]
         raise ValueError(
-            f"{argument} is indexed like the {axis} of design, but in another order. Put them in "
-            f"the same order, or pass {argument}.to_numpy() to pair them by position."
+            f"{argument} is indexed like the {axis} of {table}, but in another order. Put them "
+            f"in the same order, or pass {argument}.to_numpy() to pair them by position."
         )
+
+
+_require_same_order = require_same_order
