@@ -45,6 +45,7 @@ with sp.evaluate(False):
         (x * 2, r"x \cdot 2"),
         (exp(-(x**2) / 2), "e^{-x^{2}/2}"),
         (exp(x / (2 * v)), r"e^{x/(2\,v)}"),
+        (exp(x / sqrt(v)), r"e^{x/\sqrt{v}}"),
         (exp((x + b) / v), "e^{(x + b)/v}"),
         (total(a[k], k) * x, r"\left(\sum_{k} a_{k}\right)\,x"),
         (total(a[k] + x, k), r"\sum_{k} (a_{k} + x)"),

@@ -103,7 +103,8 @@ class _Printer(LatexPrinter):
             if not group.bottom:
                 item = self._run(group.top, alone=False, last=group is groups[-1])
             elif inline and len(groups) == 1:
-                simple = len(group.bottom) == 1 and self._is_closed(group.bottom[0])
+                first, *others = group.bottom
+                simple = not others and (self._is_closed(first) or first.is_Pow)
                 below = self._run(group.bottom)
                 above = self._run(group.top, alone=False, last=False)
                 item = f"{above}/{below if simple else bracketed(below)}"
