@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -158,3 +159,24 @@ def test_a_check_never_raises(capsys, values, number, words):
 def test_the_check_needs_no_grading_tools():
     code = "import sys, logitbook.homework; print({'nbgrader', 'booktools'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_derivation_must_end_in_the_terms_that_were_asked_for(capsys):
+    proof = replace(answer("proof", "derivation", SLOPES, start="start"), ends_in=["s", "y"])
+    answers = {"start": START, "proof": Derivation(START).step(sp.diff(x**3 * y, x), "SymPy")}
+    check = SelfCheck(answers, pack([Problem("1", [proof])]))
+    check("1")
+    assert "its last line still uses x:" in capsys.readouterr().out
+    answers["proof"] = answers["proof"].step(3 * define("q", x**2) * y, "another name")
+    check("1")
+    assert "its last line still uses q:" in capsys.readouterr().out
+    answers["proof"] = answers["proof"].step(3 * define("s", x**2) * y, "the name asked for")
+    check("1")
+    assert capsys.readouterr().out == "✓ 1  `proof` is right.\n"
+
+
+def test_a_failure_at_an_extreme_input_names_the_entry(capsys):
+    cases = [softplus_case([0.5]), softplus_case([-900.0, 2.0, 900.0], True)]
+    values = pack([Problem("1", [answer("softplus", "function", cases)])])
+    SelfCheck({"softplus": lambda a: np.log(1 + np.exp(a))}, values)("1")
+    assert "Look at entry [2] of the result." in capsys.readouterr().out

@@ -44,6 +44,7 @@ class Examiner:
         returns: Sequence[str] = (),
         without: Sequence[str] = (),
         start: str | None = None,
+        ends_in: Sequence[str] = (),
         rtol: float = 1e-6,
         atol: float = 1e-9,
     ) -> None:
@@ -54,13 +55,17 @@ class Examiner:
         if not os.environ.get(RECORDING):
             self._test(number, names)
             return
+        if ends_in and not start:
+            raise ValueError("ends_in= describes a Derivation, so it needs start= too")
         record = {}
         for audience, counts in COUNTS.items():
             answers = []
             for name in names:
                 kind = _kind(self.namespace[name], start)
                 forbidden = [*LIBRARIES, *without] if kind == "function" else []
-                blank = Answer(name, kind, [], rtol, atol, list(returns), forbidden, start)
+                blank = Answer(
+                    name, kind, [], rtol, atol, list(returns), forbidden, start, list(ends_in)
+                )
                 seed = zlib.crc32(f"{number} {name} {audience}".encode())
                 answers.append(self._record(blank, (inputs, extreme), counts, seed))
             record[audience] = asdict(Problem(number, answers))

@@ -67,12 +67,22 @@ def _stress(answer: Answer, case: Case, evaluate: Callable[..., Arrays]) -> Verd
         got = evaluate(case.inputs)
     except ArithmeticError:
         got = [np.array(np.inf)] * len(case.outputs)
-    if all(_close(answer, *pair) for pair in zip(got, case.outputs, strict=True)):
+    parts = zip(answer.returns or ["result"], got, case.outputs, strict=True)
+    places = [_where(answer, *part) for part in parts if not _close(answer, *part[1:])]
+    if not places:
         return None
     finite = all(np.isfinite(part).all() for part in got)
     fault = "loses its accuracy" if finite else "overflows or underflows (to inf or nan)"
     message = f"`{answer.name}` is right at moderate inputs, but {fault} at large ones."
-    return Verdict("wrong", message, _describe(case))
+    return Verdict("wrong", message, f"Look at {places[0]}.\n{_describe(case)}")
+
+
+def _where(answer: Answer, label: str, got: NDArray[np.float64], want: Any) -> str:
+    """Name the first entry that is wrong, since one extreme input may try several limits."""
+    if got.ndim == 0 or got.shape != np.shape(want):
+        return f"the {label}"
+    index = np.argwhere(~np.isclose(got, want, answer.rtol, answer.atol))[0]
+    return f"entry {index.tolist()} of the {label}"
 
 
 def _compare(answer: Answer, cases: list[Case], results: list[Arrays]) -> Verdict | None:

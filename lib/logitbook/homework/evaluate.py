@@ -50,6 +50,8 @@ def evaluator(answer: Answer, namespace: Mapping[str, Any]) -> Callable[[dict[st
     if answer.kind == "derivation":
         _require_proof(value, answer, namespace)
     expression = _closed_form(value, list(answer.cases[0].inputs))
+    if answer.ends_in:
+        _require_terms(value.last, answer.ends_in)
     return lambda inputs: [_substitute(expression, inputs)]
 
 
@@ -60,6 +62,16 @@ def _require_proof(value: Any, answer: Answer, namespace: Mapping[str, Any]) -> 
         raise Unusable(f"should start from `{answer.start}`")
     if value.marks:
         raise Unusable("has a step that is assumed or approximate: here each can be proved")
+
+
+def _require_terms(line: sp.Expr, allowed: list[str]) -> None:
+    """Without this, one step to whatever `sp.diff` returns would pass for a derivation."""
+    used = {name.label for name in line.atoms(Named)} | {str(s) for s in line.atoms(sp.Symbol)}
+    if others := sorted(used - set(allowed)):
+        raise Unusable(
+            f"is true so far, but its last line still uses {', '.join(others)}: "
+            "go on to the form that the problem asks for"
+        )
 
 
 def _closed_form(value: Any, allowed: list[str]) -> Any:

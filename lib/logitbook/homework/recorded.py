@@ -10,7 +10,7 @@ import base64
 import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 FORMAT = 1
@@ -37,6 +37,7 @@ class Answer:
     returns: list[str]  # names for the parts of a tuple; empty for a single result
     without: list[str]  # modules and functions that would do the student's work
     start: str | None  # the variable that holds a derivation's left side
+    ends_in: list[str] = field(default_factory=list)  # all that its last line may name, if given
 
 
 @dataclass(frozen=True)
