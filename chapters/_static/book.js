@@ -35,6 +35,16 @@
       .forEach((maths) => maths.classList.add("wide"));
   }
 
+  // A browser may break the line on either side of a formula, and strand a comma or a bracket.
+  function keepPunctuation(maths) {
+    const { previousSibling: before, nextSibling: after } = maths;
+    if (/^[.,;:?!)]/.test(after?.data ?? "")) {
+      after.splitText(after.data.match(/^[.,;:?!)]+/)[0].length);
+      maths.append(after);
+    }
+    if (before?.data?.endsWith("(")) maths.prepend(before.splitText(before.length - 1));
+  }
+
   function markGoesOn(box) {
     box.classList.toggle("goes-on", box.scrollLeft + box.clientWidth < box.scrollWidth - 3);
   }
@@ -46,6 +56,7 @@
 
   window.addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
+    document.querySelectorAll("article span.math").forEach(keepPunctuation);
     const widths = new WeakMap();
     const observer = new ResizeObserver((entries) => {
       const resized = entries.filter((box) => widths.get(box.target) !== box.contentRect.width);

@@ -36,7 +36,9 @@ def sphinx(root: Path, builder: str, extras: Sequence[Path] = ()) -> Path:
     for extra in extras:
         shutil.copy(extra, output)
     options = ["--builder", builder, "--warningiserror", "--keep-going", "--quiet"]
-    if subprocess.run([sys.executable, "-c", JUPYTER_BOOK, "build", str(root), *options]).returncode:
+    if subprocess.run(
+        [sys.executable, "-c", JUPYTER_BOOK, "build", str(root), *options]
+    ).returncode:
         sys.exit("The build failed. The cause is above.")
     return output
 

@@ -7,12 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from secrets import token_hex
+from tempfile import gettempdir
 from typing import Any, TypeVar
 
 import nbformat
 import yaml
 from nbclient import NotebookClient
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDS = {"sympy": "show the SymPy", "plot": "show the plotting code", "fold": "show the code"}
@@ -68,6 +71,13 @@ def outputs(notebook: NotebookNode) -> Iterator[NotebookNode]:
         yield from cell.get("outputs", [])
 
 
+def kernel_address() -> dict[str, str]:
+    """Options for a kernel manager. Kernels that start together can pick the same TCP port."""
+    if os.name == "nt":
+        return {}
+    return {"transport": "ipc", "ip": os.path.join(gettempdir(), f"kernel-{token_hex(6)}")}
+
+
 def run(notebook: NotebookNode, folder: Path, *, prelude: str = "", **options: Any) -> Run:
     """Execute a copy of the notebook in a new kernel, after the code in `prelude`."""
     notebook = deepcopy(notebook)
@@ -79,6 +89,7 @@ def run(notebook: NotebookNode, folder: Path, *, prelude: str = "", **options: A
     client = NotebookClient(
         notebook,
         kernel_name="python3",
+        config=Config(KernelManager=kernel_address()),
         timeout=CELL_TIMEOUT,
         startup_timeout=180,
         record_timing=False,

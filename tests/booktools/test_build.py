@@ -87,6 +87,8 @@ def test_without_latex_the_packages_are_named(monkeypatch, tmp_path):
 def test_overhanging_lines_and_lost_letters_are_faults():
     log = (
         "Overfull \\hbox (0.4pt too wide) in paragraph at lines 1--2\n"
+        "Overfull \\vbox (26.9pt too high) detected at line 7\n"
+        "Overfull \\vbox (9.0pt too high) has occurred while \\output is active []\n"
         "Overfull \\hbox (31.5pt too wide) detected at line 9\n"
         "Missing character: There is no ✓ in font FreeSans\n"
     )

@@ -4,6 +4,7 @@ import inspect
 from functools import cache
 from importlib import import_module
 from pkgutil import resolve_name
+from typing import Any
 
 PACKAGES = {
     "logitbook": "Fitting and prediction",
@@ -52,6 +53,13 @@ def skip_foreign(app: object, kind: str, name: str, member: object, *rest: objec
     if inspect.isfunction(member) and not member.__module__.startswith("logitbook"):
         return True
     return None
+
+
+def keep_colons(app: object, kind: str, name: str, *rest: Any) -> None:
+    """Napoleon reads all before a property's first colon as its type, so give it an empty one."""
+    lines = rest[-1]
+    if kind == "property" and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
 
 
 @cache

@@ -27,9 +27,8 @@ def dress(executed: NotebookNode, name: str, medium: Medium) -> NotebookNode:
     for group in groups(notebook, name):
         body = [piece for cell in group.cells for piece in _dress_cell(cell, medium)]
         if group.kind:
-            opening, closing = medium.box(group.kind, group.title)
-            if group.kind == "pitfall":
-                opening = target(f"pitfall-{name}-{next(pitfalls)}") + opening
+            label = f"pitfall-{name}-{next(pitfalls)}" if group.kind == "pitfall" else ""
+            opening, closing = medium.box(group.kind, group.title, label)
             body = [new_markdown_cell(opening), *body, new_markdown_cell(closing)]
         cells += body
     for number, cell in enumerate(cells):
@@ -39,11 +38,6 @@ def dress(executed: NotebookNode, name: str, medium: Medium) -> NotebookNode:
     kept = ("kernelspec", "language_info")
     notebook.metadata = {key: notebook.metadata[key] for key in kept}
     return notebook
-
-
-def target(label: str) -> str:
-    """A place to link to. The comment takes the label, which raw markup cannot carry."""
-    return f"\n({label})=\n% anchor\n"
 
 
 def with_portable_links(markdown: str) -> str:
@@ -94,7 +88,7 @@ def _dress_outputs(notebook: NotebookNode, name: str, medium: Medium) -> None:
         if details.get("kind") in ("figure", "slider"):
             myst = medium.figure(output.data["text/html"], details, f"{chapter}.{next(figures)}")
         elif details.get("kind") == "result":
-            myst = target(f"result-{details['number']}") + result_box(details, medium)
+            myst = result_box(details, medium)
         elif details:
             myst = medium.output(output.data, details)
         else:

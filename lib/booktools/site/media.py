@@ -18,6 +18,11 @@ def raw(format: str, text: str) -> str:
     return f"\n``````{{raw}} {format}\n{text}\n``````\n"
 
 
+def target(label: str) -> str:
+    """A place to link to. The comment takes the label, which raw markup cannot carry."""
+    return f"\n({label})=\n% anchor\n" if label else ""
+
+
 def save_picture(encoded: str, folder: Path) -> str:
     png = b64decode(encoded)
     name = f"{hashlib.sha256(png).hexdigest()[:16]}.png"
@@ -33,11 +38,12 @@ class Web:
     def page_start(self, *, numbered: bool) -> str:
         return ""
 
-    def box(self, kind: str, title: str) -> tuple[str, str]:
+    def box(self, kind: str, title: str, label: str = "") -> tuple[str, str]:
         """The MyST that opens a box, and that which closes it."""
         outer, inner = ("details", "summary") if kind == "solution" else ("div", "p")
         heading = f'<{inner} class="box-title">{inline_html(title)}</{inner}>'
-        return raw("html", f'<{outer} class="box {kind}">{heading}'), raw("html", f"</{outer}>")
+        opening = raw("html", f'<{outer} class="box {kind}">{heading}')
+        return target(label) + opening, raw("html", f"</{outer}>")
 
     def fold(self, prompt: str) -> tuple[str, str] | None:
         """What goes around folded code, or None if the code is left out."""
@@ -71,9 +77,9 @@ class Print:
     def page_start(self, *, numbered: bool) -> str:
         return raw("latex", r"\booknumbered" if numbered else r"\bookunnumbered") + "\n"
 
-    def box(self, kind: str, title: str) -> tuple[str, str]:
+    def box(self, kind: str, title: str, label: str = "") -> tuple[str, str]:
         opening = rf"\begin{{book{kind}}}{{{inline_latex(title)}}}"
-        return raw("latex", opening), raw("latex", rf"\end{{book{kind}}}")
+        return raw("latex", opening) + target(label), raw("latex", rf"\end{{book{kind}}}")
 
     def fold(self, prompt: str) -> tuple[str, str] | None:
         return None
