@@ -41,7 +41,7 @@ def test_samples_reproduce_the_covariance_and_the_predictive(fit):
     assert abs(result.predict_proba([row])[0] - expected).max() > 0.02
 
 
-@pytest.mark.parametrize(("variance", "tolerance"), [(0, 1e-14), (1, 1e-4), (100, 2e-3)])
+@pytest.mark.parametrize(("variance", "tolerance"), [(0, 1e-14), (1, 1e-4), (100, 3e-4)])
 def test_softmax_predictive_against_a_grid(variance, tolerance):
     rng = np.random.default_rng(0)
     z = np.linspace(-7, 7, 401)

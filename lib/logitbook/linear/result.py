@@ -163,8 +163,8 @@ class Fit(Frozen):
         design : (N, M) array or data frame
         method : {"integrate", "mackay"}
             ``"integrate"`` is exact to rounding for two classes. For more it is quasi-Monte
-            Carlo on fixed points, good to about 1e-3 at worst and 1e-4 for activations with
-            variances up to 1. ``"mackay"``, for the logistic model, is
+            Carlo on fixed points, good to about 1e-4 for activation variances up to 1, and 1e-3
+            for large ones. ``"mackay"``, for the logistic model, is
             :math:`\sigma(\kappa \mu)` with :math:`\kappa = (1 + \pi v / 8)^{-1/2}`.
         """
         if method not in ("integrate", "mackay"):

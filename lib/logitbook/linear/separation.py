@@ -38,7 +38,10 @@ class Margins:
     def features(self, which: Index) -> Array:
         """The scaled rows."""
         scaled = self.rows.read(which).design[:, self.flat] / self.sizes
-        return scaled / np.maximum(np.hypot.reduce(scaled, axis=1, keepdims=True), 1e-300)
+        lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
+        extreme = ~((lengths > 1e-150) & (lengths < 1e150))  # their squares are out of range
+        lengths[extreme] = np.hypot.reduce(scaled[extreme], axis=1).clip(1e-300)
+        return scaled / lengths[:, None]
 
     def along(self, direction: Array) -> Array:
         """Every margin, (N, K). That of a row against its own class is 0."""
