@@ -1,13 +1,16 @@
+import shutil
+
 import pytest
+import yaml
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from booktools import build
+from booktools import build, notebooks
 from booktools.site import pages
 from booktools.site.boxes import groups
 from booktools.site.dress import dress
 from booktools.site.execute import fingerprint
 from booktools.site.media import Print, Web
-from booktools.store import KERNEL, LANGUAGE
+from booktools.store import KERNEL, LANGUAGE, stored_form, with_colab_setup
 
 
 def words(text, *tags):
@@ -93,3 +96,25 @@ def test_overhanging_lines_and_lost_letters_are_faults():
         "Missing character: There is no ✓ in font FreeSans\n"
     )
     assert build.faults(log) == log.splitlines()[1:]
+
+
+def test_with_an_address_and_a_pdf_the_site_offers_binder_colab_and_the_pdf(tmp_path):
+    config = notebooks.settings()
+    config["repository"] = {"url": "https://github.com/example/course", "branch": "main"}
+    config["sphinx"]["extra_extensions"] = ["booktools.site"]
+    toc = {"format": "jb-book", "root": "chapters/intro", "chapters": [{"file": "chapters/01-a"}]}
+    shutil.copytree(notebooks.ROOT / "chapters" / "_static", tmp_path / "chapters" / "_static")
+    (tmp_path / "_config.yml").write_text(yaml.safe_dump(config))
+    (tmp_path / "_toc.yml").write_text(yaml.safe_dump(toc))
+    (tmp_path / "chapters" / "intro.md").write_text("# A book")
+    notebook = new_notebook(cells=[words("# A chapter"), new_code_cell("print(111 * 111)")])
+    notebook = stored_form(with_colab_setup(notebook, config["repository"]))
+    notebooks.write(notebook, tmp_path / "chapters" / "01-a.ipynb")
+    (tmp_path / "_build").mkdir()
+    (tmp_path / "_build" / "logitbook.pdf").touch()
+
+    page = (build.site(tmp_path).parent / "chapters" / "01-a.html").read_text(encoding="utf-8")
+    assert "mybinder.org/v2/gh/example/course/main?urlpath=lab/tree/chapters/01-a.ipynb" in page
+    assert "colab.research.google.com/github/example/course/blob/main/chapters/01-a.ipynb" in page
+    assert 'href="../logitbook.pdf"' in page
+    assert "12321" in page and "google.colab" not in page

@@ -23,6 +23,7 @@ GENERATED = re.compile(r"^<!-- generated: (\w+) -->$", re.MULTILINE)
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    app.setup_extension("sphinx.ext.autodoc")
     book: pages.Book = {}
     app.connect("config-inited", _set_repository_buttons)
     app.connect("config-inited", _add_code_font)
@@ -60,6 +61,7 @@ def _offer_pdf(app: Sphinx, page: str, template: str, context: dict[str, Any], t
         for button in group.get("buttons", []):
             if button.get("label") == "download-pdf-button":
                 address = context["pathto"]("logitbook.pdf", 1)
+                del button["javascript"]
                 button.update(type="link", url=address, tooltip="Download the whole book")
 
 
