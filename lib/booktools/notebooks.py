@@ -93,6 +93,7 @@ def run(notebook: NotebookNode, folder: Path, *, prelude: str = "", **options: A
         timeout=CELL_TIMEOUT,
         startup_timeout=180,
         record_timing=False,
+        shutdown_kernel="immediate",
         coalesce_streams=True,
         resources={"metadata": {"path": str(folder)}},
         extra_arguments=["--log-level=ERROR"],

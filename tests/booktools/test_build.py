@@ -101,7 +101,7 @@ def test_overhanging_lines_and_lost_letters_are_faults():
 def test_with_an_address_and_a_pdf_the_site_offers_binder_colab_and_the_pdf(tmp_path):
     config = notebooks.settings()
     config["repository"] = {"url": "https://github.com/example/course", "branch": "main"}
-    config["sphinx"]["extra_extensions"] = ["booktools.site"]
+    config["sphinx"]["extra_extensions"] = ["sphinx.ext.napoleon", "booktools.site"]
     toc = {"format": "jb-book", "root": "chapters/intro", "chapters": [{"file": "chapters/01-a"}]}
     shutil.copytree(notebooks.ROOT / "chapters" / "_static", tmp_path / "chapters" / "_static")
     (tmp_path / "_config.yml").write_text(yaml.safe_dump(config))
