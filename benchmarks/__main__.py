@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--threads", type=_positive, default=1, help="for everyone (default 1)")
     parser.add_argument(
-        "--rounds", type=_positive, default=5, help="to take medians of (default 5)"
+        "--rounds", type=_positive, default=3, help="to take medians of (default 3)"
     )
     parser.add_argument(
         "--update",
