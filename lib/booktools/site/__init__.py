@@ -32,6 +32,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", lambda *event: _rewrite(book, *event))
     app.connect("html-page-context", _offer_pdf, priority=900)  # after the theme adds its buttons
     app.connect("html-page-context", _drop_thebe, priority=900)
+    app.connect("html-page-context", api.mend_back_links)
     app.connect("autodoc-process-docstring", api.keep_colons, priority=400)  # before Napoleon
     app.connect("autodoc-skip-member", api.skip_foreign)
     # Sphinx looks for maths in Markdown only, and would leave that of the outputs raw.

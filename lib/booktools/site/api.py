@@ -1,10 +1,13 @@
 """The API reference, made from each package's `__all__` and its docstrings."""
 
 import inspect
+import re
 from functools import cache
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
+
+from sphinx.application import Sphinx
 
 PACKAGES = {
     "logitbook": "Fitting and prediction",
@@ -16,6 +19,7 @@ PACKAGES = {
     "logitbook.figures": "Figures",
     "logitbook.homework": "Homework checks",
 }
+BACK_LINK = re.compile(r'(id="([\w.]+)">\s*<a class="viewcode-back" href="[^#]*#)[^"]*')
 # What a newcomer needs first. The rest follows alphabetically, and the errors last.
 FIRST = (
     *("with_bias", "fit_logistic", "fit_probit", "fit_softmax", "Fit"),
@@ -60,6 +64,19 @@ def keep_colons(app: object, kind: str, name: str, *rest: Any) -> None:
     lines = rest[-1]
     if kind == "property" and lines and lines[0]:
         lines[0] = f": {lines[0]}"
+
+
+def mend_back_links(app: Sphinx, page: str, template: str, context: dict, tree: object) -> None:
+    """Viewcode assumes that all the names in a source file are exported by the same package."""
+    entries = app.env.domaindata["py"]["objects"]
+    path = page.split("/")[1:]
+
+    def mended(link: re.Match[str]) -> str:
+        names = (".".join([*path[:depth], link[2]]) for depth in range(len(path), 0, -1))
+        return next((link[1] + entries[name].node_id for name in names if name in entries), link[0])
+
+    if page.startswith("_modules/"):
+        context["body"] = BACK_LINK.sub(mended, context["body"])
 
 
 @cache
