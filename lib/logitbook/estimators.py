@@ -20,7 +20,7 @@ from logitbook.inputs import (
     with_bias,
 )
 from logitbook.linear.collinearity import ARITHMETIC_ERROR, ROUNDING_ERRORS, precision
-from logitbook.linear.rows import Rows, _require_same_order
+from logitbook.linear.rows import Rows, require_same_order
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -213,7 +213,7 @@ def _only_looks_numeric(X: Any) -> bool:
 
 def _require_paired(X: Any, y: Any, sample_weight: Any) -> None:
     for argument, series in (("y", y), ("sample_weight", sample_weight)):
-        _require_same_order(getattr(X, "index", None), series, argument, "rows")
+        require_same_order(getattr(X, "index", None), series, argument, "rows", "X")
 
 
 def _refuse_unclear_labels(y: Any) -> None:

@@ -146,6 +146,3 @@ def require_same_order(
             f"{argument} is indexed like the {axis} of {table}, but in another order. Put them "
             f"in the same order, or pass {argument}.to_numpy() to pair them by position."
         )
-
-
-_require_same_order = require_same_order

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from logitbook.inputs import as_count, as_finite, as_non_negative, as_numbers, as_table, is_frame
 from logitbook.linear.labels import encode_labels
-from logitbook.linear.rows import _require_same_order
+from logitbook.linear.rows import require_same_order
 from logitbook.network.architecture import Architecture
 from logitbook.network.units import OUTPUT_UNITS
 
@@ -42,7 +42,7 @@ def column_names(X: Any) -> tuple | None:
 
 def same_order(X: Any, t: Any) -> None:
     """Refuse pandas objects that hold the same rows in different orders."""
-    _require_same_order(getattr(X, "index", None), t, "t", "rows")
+    require_same_order(getattr(X, "index", None), t, "t", "rows", "X")
 
 
 def magnitudes(X: NDArray, T: NDArray, output: str) -> tuple[tuple, tuple]:
