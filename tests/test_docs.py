@@ -1,0 +1,25 @@
+"""The examples in the README and the docs run, and their links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page, shown", [("README.md", "std. error"), ("docs/derivations.md", "one term of")]
+)
+def test_the_example_runs(page, shown, capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    exec(example, {})
+    assert re.search(shown, capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_files_are_not_broken(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]+)', prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
