@@ -108,7 +108,7 @@ def _why(step: Step) -> str:
 
 
 def _steps_as_html(left: str, steps: list[Step], below: str) -> str:
-    rows = []
+    rows: list[str] = []
     for step in steps:
         reason = [_TICK] if step["proved"] else []
         reason.append(inline_html(step["reason"]))
