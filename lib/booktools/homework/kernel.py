@@ -19,6 +19,8 @@ from nbformat.v4 import new_output
 from nbgrader.preprocessors import Execute
 from traitlets import default
 
+from booktools.notebooks import kernel_address
+
 STOPPED = "Stopped"  # the name of the error given to a cell that hung or killed its kernel
 MOST_STOPS = 10
 MOST_OUTPUTS, MOST_CHARACTERS = 100, 5000  # for a cell, and for each piece of text it prints
@@ -26,6 +28,9 @@ MOST_OUTPUTS, MOST_CHARACTERS = 100, 5000  # for a cell, and for each piece of t
 
 class _ThisPython(AsyncKernelManager):
     """Start the Python that runs the grader, whatever other kernels the user has installed."""
+
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options, **kernel_address())
 
     @default("kernel_spec_manager")
     def _only_the_native_kernel(self) -> KernelSpecManager:
