@@ -56,6 +56,7 @@ with sp.evaluate(False):
         (Derivative(exp(x), x) * x, r"\left(\frac{d}{dx} e^{x}\right)\,x"),
         (Derivative(g(x), x, 2) * x, r"\frac{d^{2}g(x)}{dx^{2}}\,x"),
         (Subs(Derivative(f(x), x), x, b), "f'(b)"),
+        (define("p(#1 | #2)", x * u, x, u)(b, 1 / v), r"p\!\left(b | \frac{1}{v}\right)"),
         (Limit(x, x, 0), r"\lim_{x \to 0} x"),
         (Limit(v, v, 0), r"\lim_{v \to 0^{+}} v"),
         (Dot(p - q, A**-1 * q), r"(p - q)^{\mathsf T} A^{-1}\,q"),

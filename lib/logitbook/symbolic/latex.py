@@ -175,7 +175,11 @@ class _Printer(LatexPrinter):
     def _name(self, node: Named) -> str:
         arguments = [self._print(argument) for argument in node.args]
         if "#" in node.label:
-            return re.sub(r"#(\d)", lambda match: arguments[int(match[1]) - 1], node.label)
+            filled = re.sub(r"#(\d)", lambda match: arguments[int(match[1]) - 1], node.label)
+            call = re.fullmatch(r"([^(]+)\(([^()]*)\)", node.label)
+            if call and r"\frac" in filled and r"\left" not in node.label and "#" not in call[1]:
+                return _called(call[1], filled[len(call[1]) + 1 : -1])  # with taller brackets
+            return filled
         pairs = list(zip(node.parameters, arguments, strict=True))
         subscripts = [text for parameter, text in pairs if isinstance(parameter, Index)]
         others = [text for parameter, text in pairs if not isinstance(parameter, Index)]
