@@ -106,6 +106,13 @@ def test_the_error_shows_the_point():
         Derivation(sqrt(x**2)).step(x, "wrong")
 
 
+def test_an_earlier_symbol_of_the_same_name_does_not_fix_the_sign():
+    positive, real = sp.Symbol("twin", positive=True), sp.Symbol("twin", real=True)
+    Derivation(positive + 1).step(1 + positive, "right")
+    with pytest.raises(DerivationError, match=r"wrong at twin = -\d"):
+        Derivation(sqrt(real**2)).assume(real, "wrong")
+
+
 def test_numbers_never_prove_a_step():
     with pytest.raises(DerivationError, match="could not decide"):
         Derivation(sp.Max(x, -1000)).step(x, "true at every point that is tried")

@@ -20,18 +20,15 @@ class Point:
         self.nudges: dict[tuple, Any] = {}  # corrections that make the premises hold
         self.used: dict[tuple, Any] = {}
 
-    def _random(self, key: tuple) -> random.Random:
-        return random.Random(f"{self.seed} {key}")
-
     def number(self, like: sp.Expr, *position: object) -> Any:
         """A value for a symbol, or for one entry of an array, that obeys its assumptions."""
-        key = (like.name, *position)
+        key = (like, *position)  # not the name: a point serves many chains, each with its own x
         if key not in self.used:
-            self.used[key] = self._draw(like, key)
+            self.used[key] = self._draw(*key)
         return self.used[key]
 
-    def _draw(self, like: sp.Expr, key: tuple) -> Any:
-        source = self._random(key)
+    def _draw(self, like: sp.Expr, *position: object) -> Any:
+        source = random.Random(f"{self.seed} {(like.name, *position)}")
         if isinstance(like, Index):
             last = like.upper.xreplace({s: self.number(s) for s in like.upper.free_symbols})
             return int(like.lower) if self.seed == 0 else source.randint(like.lower, int(last))
@@ -40,7 +37,7 @@ class Point:
         if like.is_integer:
             return chosen * (2 if like.is_even else 3 if like.is_odd else source.choice((2, 3)))
         value = chosen * source.randint(40, 170) / 100
-        nudge = self.nudges.get(key, 0)
+        nudge = self.nudges.get((like, *position), 0)
         return value * 2**nudge if sign else value + nudge
 
     def array(self, like: sp.Symbol, size: int, definite: bool) -> list:
@@ -50,7 +47,7 @@ class Point:
         if not definite:
             return [self.number(entry, i) for i in span]
         # Whole numbers, so that the matrix is exactly symmetric in any precision.
-        g = [[round(2 * self._draw(entry, (like.name, i, j))) for j in span] for i in span]
+        g = [[round(2 * self._draw(entry, i, j)) for j in span] for i in span]
         return [[sum(g[i][k] * g[j][k] for k in span) / 4 + (i == j) for j in span] for i in span]
 
     def function(self, like: sp.Expr, arguments: list, context: Any) -> Any:
