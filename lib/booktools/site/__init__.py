@@ -34,6 +34,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("html-page-context", api.mend_back_links)
     app.connect("autodoc-process-docstring", api.keep_colons, priority=400)  # before Napoleon
+    app.connect("autodoc-process-signature", api.hide_private_arguments)
     app.connect("autodoc-skip-member", api.skip_foreign)
     # Sphinx looks for maths in Markdown only, and would leave that of the outputs raw.
     app.set_html_assets_policy("always")

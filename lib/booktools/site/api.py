@@ -53,7 +53,9 @@ def link(name: str) -> str:
 
 
 def skip_foreign(app: object, kind: str, name: str, member: object, *rest: object) -> bool | None:
-    """Leave out the methods that scikit-learn plants in our classes."""
+    """Leave out the methods that scikit-learn plants in our classes, and Python's own notes."""
+    if (member.__doc__ or "").startswith("Alias for field number"):
+        return True
     if inspect.isfunction(member) and not member.__module__.startswith("logitbook"):
         return True
     return None
@@ -64,6 +66,12 @@ def keep_colons(app: object, kind: str, name: str, *rest: Any) -> None:
     lines = rest[-1]
     if kind == "property" and lines and lines[0]:
         lines[0] = f": {lines[0]}"
+
+
+def hide_private_arguments(app: object, *rest: Any) -> tuple[str, str] | None:
+    """A dataclass lists its private fields among its arguments."""
+    signature, returns = rest[-2:]
+    return signature and (re.sub(r", _\w+=\w+", "", signature), returns)
 
 
 def mend_back_links(app: Sphinx, page: str, template: str, context: dict, tree: object) -> None:

@@ -22,7 +22,7 @@ def fit_logistic(
     classes: Any = None,
     start: ArrayLike | None = None,
 ) -> Fit:
-    r"""Logistic regression, :math:`p(C_1 \mid \phi) = \sigma(w^T \phi)`.
+    r"""Logistic regression, :math:`p(t = 1 \mid \phi) = \sigma(w^T \phi)`.
 
     Parameters
     ----------
@@ -80,7 +80,7 @@ def fit_probit(
     classes: Any = None,
     start: ArrayLike | None = None,
 ) -> Fit:
-    r"""Probit regression, :math:`p(C_1 \mid \phi) = \Phi(w^T \phi)`.
+    r"""Probit regression, :math:`p(t = 1 \mid \phi) = \Phi(w^T \phi)`.
 
     The arguments, result and errors are those of `fit_logistic`. Standard errors come from the
     observed Hessian, as in Stata. R uses the expected one, and differs by a few per cent.
@@ -102,7 +102,7 @@ def fit_softmax(
     classes: Any = None,
     start: ArrayLike | None = None,
 ) -> Fit:
-    r"""Softmax regression, :math:`p(C_k \mid \phi) \propto \exp(w_k^T \phi)`, for K classes.
+    r"""Softmax regression, :math:`y_k \propto \exp(w_k^T \phi)`, for K classes.
 
     The arguments, result and errors are those of `fit_logistic`, but the weights and ``start``
     have shape (K, M). The classes share ``alpha``, and the weights sum to zero over them.

@@ -19,7 +19,7 @@ class ForwardPass(NamedTuple):
 
 
 class BackwardPass(NamedTuple):
-    """The loss E, its gradient, and δ = ∂E/∂a by layer (zero for the inputs, entry 0)."""
+    """The ``loss`` E, its ``gradient``, and ``deltas``: ∂E/∂a by layer, zero for the inputs."""
 
     loss: float
     gradient: NDArray
