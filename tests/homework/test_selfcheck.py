@@ -49,11 +49,6 @@ def said(capsys):
     return say
 
 
-def overwrites_its_argument(m):
-    m[:] = m @ m
-    return m
-
-
 @pytest.mark.parametrize(
     ("name", "value"),
     [
@@ -65,7 +60,6 @@ def overwrites_its_argument(m):
         ("slope", Derivation(START).step(3 * x**2 * y, "power rule")),
         ("proof", Derivation(START).step(3 * x**2 * y, "power rule")),
         ("square", lambda m: (m @ m).tolist()),
-        ("square", overwrites_its_argument),
         ("softplus", lambda a: np.where(a > 30, a, np.log1p(np.exp(a)))),  # warns
         ("softplus", lambda a: -special.log_expit(-a)),
         ("both", lambda a: [a + 1, a**2]),
@@ -84,6 +78,10 @@ def test_anything_equivalent_is_right(said, name, value):
         ("slope", 7 * x**2 * y, "constant factor"),
         ("slope", 3 * x**2 * y + 1, "added constant"),
         ("slope", 1 / (3 * x**2 * y), "inverse"),
+        ("slope", (3 * x**2 * y) ** 2, "is the square of"),
+        ("slope", sp.sqrt(3 * x**2 * y), "is the square root of"),
+        ("softplus", lambda a: np.logaddexp(0, a) / len(a), "a mean where a sum"),
+        ("softplus", lambda a: np.logaddexp(0, a) * len(a), "a sum where a mean"),
         ("slope", 3 * x * y, "Try it at\n         x = 0.5\n         y = 2"),
         ("slope", 3 * x**2 * y + x / 10**4, "close, but not accurate enough"),
         ("slope", 3 * x**2 * y + (x - 3) * sp.I, "not always a finite real number"),
@@ -120,6 +118,16 @@ def test_a_wrong_answer_is_told_what_kind(said, name, value, words):
     report = said(name, value)
     assert words in report
     assert "✓" not in report
+
+
+def test_a_function_that_overwrites_its_argument_is_right_but_warned(said):
+    def square(m):
+        m[:] = m @ m
+        return m
+
+    verdict, advice = said("square", square).splitlines()
+    assert verdict == "✓ square  `square` is right."
+    assert "overwrites `m`" in advice
 
 
 def test_a_report_gives_neither_the_value_nor_the_factor(said):

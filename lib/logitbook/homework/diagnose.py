@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook.homework.evaluate import Arrays, Unanswered, Unusable, evaluator
+from logitbook.homework.evaluate import Arrays, Unanswered, Unusable, evaluator, overwritten
 from logitbook.homework.recorded import Answer, Case
 
 
@@ -39,6 +39,7 @@ def judge(answer: Answer, namespace: Mapping[str, Any]) -> Verdict:
             for case in (case for case in answer.cases if case.extreme):
                 if verdict := _stress(answer, case, evaluate):
                     return verdict
+        changed = overwritten(answer, namespace)
     except (Unanswered, NotImplementedError):
         return Verdict("unanswered", f"`{answer.name}` is not answered yet.")
     except Unusable as reason:
@@ -46,7 +47,11 @@ def judge(answer: Answer, namespace: Mapping[str, Any]) -> Verdict:
     except (Exception, SystemExit) as error:  # whatever the student's code does, the check reports
         detail = f"{error}\n{_describe(case)}" if case else str(error)
         return Verdict("wrong", f"`{answer.name}` raises {type(error).__name__}.", detail)
-    return Verdict("right", f"`{answer.name}` is right.")
+    # No problem forbids it, so it costs no points, but the experiment that follows would go wrong.
+    advice = (
+        f"But it overwrites `{changed[0]}`, which its caller may still need." if changed else ""
+    )
+    return Verdict("right", f"`{answer.name}` is right.", advice)
 
 
 def _describe(case: Case) -> str:
@@ -93,7 +98,7 @@ def _compare(answer: Answer, cases: list[Case], results: list[Arrays]) -> Verdic
         failed = [i for i in range(len(cases)) if not _close(answer, got[i], want[i])]
         if not failed:
             continue
-        if kind := _kind_of_wrong(answer, got, want):
+        if kind := _kind_of_wrong(answer, got, want) or _miscounted(answer, cases, got, want):
             return Verdict("wrong", f"{subject} {kind}.")
         first = min(failed, key=lambda i: len(str(cases[i].inputs)))  # the easiest to do by hand
         detail = _describe(cases[first])
@@ -138,4 +143,19 @@ def _kind_of_wrong(answer: Answer, got: Arrays, want: Arrays) -> str | None:
     offset = np.mean(flat_want - flat_got)
     if mended_by(lambda g: g + offset):
         return "is off by an added constant"
+    if mended_by(np.sqrt):
+        return "is the square of what was asked for (as a variance is of a standard deviation)"
+    if mended_by(np.square):
+        return "is the square root of what was asked for"
+    return None
+
+
+def _miscounted(answer: Answer, cases: list[Case], got: Arrays, want: Arrays) -> str | None:
+    """Recognise a factor that is the length of an input, and so differs from case to case."""
+    for name in (name for name, value in cases[0].inputs.items() if isinstance(value, list)):
+        trials = list(zip((len(case.inputs[name]) for case in cases), got, want, strict=True))
+        if all(_close(answer, g * n, w) for n, g, w in trials):
+            return "is a mean where a sum was asked for"
+        if all(_close(answer, g / n, w) for n, g, w in trials):
+            return "is a sum where a mean was asked for"
     return None

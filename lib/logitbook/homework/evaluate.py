@@ -55,6 +55,23 @@ def evaluator(answer: Answer, namespace: Mapping[str, Any]) -> Callable[[dict[st
     return lambda inputs: [_substitute(expression, inputs)]
 
 
+def overwritten(answer: Answer, namespace: Mapping[str, Any]) -> list[str]:
+    """Name the arguments that a function changes in place, when it is called on the first input."""
+    if answer.kind != "function":
+        return []
+    inputs = answer.cases[0].inputs
+    arguments = _fresh(inputs)
+    with warnings.catch_warnings(action="ignore"):
+        namespace[answer.name](*arguments)
+    pairs = zip(inputs.items(), arguments, strict=True)
+    return [name for (name, before), after in pairs if not np.array_equal(before, after)]
+
+
+def _fresh(inputs: dict[str, Any]) -> list[Any]:
+    """New arrays for each call: a function that writes into its arguments spoils no later check."""
+    return [np.array(x) if isinstance(x, list) else x for x in inputs.values()]
+
+
 def _require_proof(value: Any, answer: Answer, namespace: Mapping[str, Any]) -> None:
     if not isinstance(value, Derivation):
         raise Unusable(f"should be a Derivation, but its type is {type(value).__name__}")
@@ -107,8 +124,7 @@ def _real(array: NDArray[np.complex128]) -> NDArray[np.float64]:
 
 
 def _call(function: Callable[..., Any], answer: Answer, inputs: dict[str, Any]) -> Arrays:
-    # New arrays for each call: a function that writes into its arguments spoils no later check.
-    arguments = [np.array(x) if isinstance(x, list) else x for x in inputs.values()]
+    arguments = _fresh(inputs)
     with warnings.catch_warnings(action="ignore"), _watch(answer.without) as used:
         result = function(*arguments)
     if result is ...:

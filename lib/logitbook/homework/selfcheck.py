@@ -16,8 +16,8 @@ class SelfCheck:
     The set-up cell of each problem set makes one, called ``check``. Then ``check("1.3")`` reports
     on one problem, and ``check()`` on all. Any expression or function that is equivalent to the
     solution on the problem's domain is right. For a wrong one the report names the kind of mistake
-    (a sign, a constant factor or offset, a transpose, an inverse, a shape, overflow) or else gives
-    an input at which it fails. A check prints, and never raises.
+    (a sign, a constant factor or offset, a transpose, an inverse, a square, a mean for a sum, a
+    shape, overflow) or else gives an input at which it fails. A check prints, and never raises.
 
     Parameters
     ----------
