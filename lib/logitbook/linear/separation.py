@@ -83,7 +83,7 @@ def require_overlap(rows: Rows, flat: NDArray[np.intp]) -> None:
     elif noise.max() > SOLVER_SLACK / 10:  # were they separated before the values were rounded?
         direction = _search(margins, noise)
     if direction is not None:
-        allowed = TOO_CLOSE + 2 * noise @ np.abs(direction)
+        allowed = TOO_CLOSE + 2 * float(noise @ np.abs(direction))
         along = margins.along(direction)
         if along.min() >= -allowed and along.max() > max(SOLVER_SLACK, 10 * allowed):
             raise ConvergenceError(
