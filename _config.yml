@@ -50,6 +50,7 @@ sphinx:
     autodoc_preserve_defaults: true
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_google_docstring: false
+    napoleon_use_param: false
     napoleon_use_rtype: false
     toc_object_entries_show_parents: hide
     default_role: code

@@ -91,7 +91,7 @@ class Print:
         """Of a slider, the frame at which it starts."""
         start, caption = about.get("start", 0), about["caption"]
         if about["kind"] == "slider":
-            caption += f" (Drawn at {about['label']} = {about['values'][start]}.)"
+            caption += f" (In this picture, {about['label']}\u00a0=\u00a0{about['values'][start]}.)"
         name = save_picture(PICTURE.findall(html)[start], self.folder)
         arguments = (f"{about['inches']:g}", name, number, inline_latex(caption))
         return raw("latex", _command("bookfigure", *arguments))

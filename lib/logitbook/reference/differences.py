@@ -18,7 +18,7 @@ def finite_gradient(f: Callable[[Any], ArrayLike], x: ArrayLike, *, step: float 
         Takes a number or an array shaped like x, and returns a number or an array.
     x : array_like
     step : float
-        h. The default gives about 11 digits if f changes over distances of order 1.
+        The h above. The default gives about 11 digits if f changes over distances of order 1.
 
     Returns
     -------

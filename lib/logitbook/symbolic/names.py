@@ -68,7 +68,8 @@ def define(label: str, body: sp.Expr, *parameters: sp.Symbol) -> Any:
 
     Returns
     -------
-    The name: an expression if it has no parameters, and otherwise something to index or call.
+    name
+        An expression if it has no parameters, and otherwise something to index or call.
 
     Examples
     --------
