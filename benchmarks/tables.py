@@ -32,7 +32,11 @@ def _race(problem: Problem, watch: Stopwatch) -> tuple[list[str], list[list[str]
     tasks: dict[str, Task] = {OURS: problem.fit}
     tolerances, failures = {OURS: "fixed"}, []
     for name, peer in peers_for(problem.workload).items():
-        tolerance = loosest_tolerance(partial(_agrees, peer, problem, weights))
+        try:
+            tolerance = loosest_tolerance(partial(_agrees, peer, problem, weights))
+        except TypeError as error:  # a peer may lag behind SciPy, and pass an argument that is gone
+            failures.append([name, f"cannot run: {error}", "", "", ""])
+            continue
         if tolerance is None:
             failures.append([name, f"none reaches {AGREEMENT:.0e}", "", "", ""])
         else:

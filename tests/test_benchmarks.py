@@ -5,6 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 
+def broken(problem, tolerance):
+    raise TypeError("no argument 'iprint'")
+
+
 def test_a_small_run_reports_every_workload_and_updates_only_the_results(
     tmp_path, monkeypatch, capsys
 ):
@@ -16,6 +20,8 @@ def test_a_small_run_reports_every_workload_and_updates_only_the_results(
     monkeypatch.setattr(command, "WORKLOADS", small)
     monkeypatch.setattr(command, "INTEGRALS", 100)
     monkeypatch.setattr("benchmarks.measure.SHORTEST_TIMING", 1e-9)
+    peers_for = importlib.import_module("benchmarks.peers").peers_for
+    monkeypatch.setattr("benchmarks.tables.peers_for", lambda w: peers_for(w) | {"broken": broken})
     page = tmp_path / "speed.md"
     page.write_text(f"α\n{command.BEGIN}\nstale\n{command.END}\nafter\n", "utf-8")
 
@@ -26,4 +32,5 @@ def test_a_small_run_reports_every_workload_and_updates_only_the_results(
     assert printed.count("| logitbook |") == 4
     # A Newton solver that missed our weights would be fitting another model.
     newtons = [line for line in printed.splitlines() if "newton" in line or "irls" in line]
-    assert newtons and not any("none reaches" in line for line in newtons)
+    assert newtons and all(" ms |" in line for line in newtons)
+    assert printed.count("| broken | cannot run: no argument 'iprint' |") == 4
