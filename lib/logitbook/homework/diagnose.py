@@ -47,7 +47,7 @@ def judge(answer: Answer, namespace: Mapping[str, Any]) -> Verdict:
     except (Exception, SystemExit) as error:  # whatever the student's code does, the check reports
         detail = f"{error}\n{_describe(case)}" if case else str(error)
         return Verdict("wrong", f"`{answer.name}` raises {type(error).__name__}.", detail)
-    # No problem forbids it, so it costs no points, but the experiment that follows would go wrong.
+    # The values are right, so this costs no points. But it would spoil an experiment that follows.
     advice = (
         f"But it overwrites `{changed[0]}`, which its caller may still need." if changed else ""
     )
