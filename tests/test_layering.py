@@ -34,7 +34,7 @@ def forbidden(name, source):
         if library != "logitbook":
             return library in libraries or (part in TEACHING and library != "booktools")
         if part in ("reference", "symbolic"):
-            return other == part or (part, other) == ("symbolic", "figures")  # for its markup
+            return other == part or dotted.startswith("logitbook._support.markup.")
         return part in TEACHING or other not in {*TEACHING, "estimators"}
 
     return [dotted for dotted in imported(source, package) if not allowed(dotted)]
@@ -63,9 +63,18 @@ def test_a_breach_would_be_seen(name, source):
     assert forbidden(name, source)
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    script = "import sys, logitbook; print(*sys.modules)"
+def loaded_by(statement):
+    script = f"import sys; {statement}; print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    loaded = set(run.stdout.split())
+    return set(run.stdout.split())
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    assert not loaded_by("import logitbook._support.markup") & {"numpy", "scipy"}
+    loaded = loaded_by("from logitbook import *")
     assert "logitbook.linear" in loaded
     assert not loaded & {"sympy", "matplotlib", "sklearn", "pandas", "tqdm", "IPython"}
+
+
+def test_the_package_offers_its_names_and_modules_before_they_are_loaded():
+    loaded_by("import logitbook as lb; assert {*lb.__all__} < {*dir(lb)}; lb.links.sigmoid")

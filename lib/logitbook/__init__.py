@@ -6,11 +6,10 @@
 -2.0149
 """
 
-from logitbook.convolution import expected_sigmoid
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from logitbook.errors import CollinearityError, ConvergenceError, NotAMaximumError, SeparationError
-from logitbook.laplace import laplace_approximation
-from logitbook.linear import fit_logistic, fit_probit, fit_softmax, with_bias
-from logitbook.network import equivalent_networks, fit_network
 
 __all__ = [
     "CollinearityError",
@@ -26,3 +25,33 @@ __all__ = [
     "laplace_approximation",
     "with_bias",
 ]
+
+# These load on first use, so that logitbook.symbolic runs where there is no SciPy: in a browser.
+_HOMES = {
+    "equivalent_networks": "network",
+    "expected_sigmoid": "convolution",
+    "fit_logistic": "linear",
+    "fit_network": "network",
+    "fit_probit": "linear",
+    "fit_softmax": "linear",
+    "laplace_approximation": "laplace",
+    "with_bias": "linear",
+}
+_MODULES = {*_HOMES.values(), "links", "newton"}
+
+if TYPE_CHECKING:
+    from logitbook.convolution import expected_sigmoid
+    from logitbook.laplace import laplace_approximation
+    from logitbook.linear import fit_logistic, fit_probit, fit_softmax, with_bias
+    from logitbook.network import equivalent_networks, fit_network
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(f"logitbook.{_HOMES[name]}"), name)
+        if name in _MODULES:
+            return import_module(f"logitbook.{name}")
+        raise AttributeError(f"module 'logitbook' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES, *_MODULES})

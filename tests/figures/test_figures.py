@@ -4,7 +4,7 @@ import pytest
 from matplotlib.colors import to_rgb
 
 from logitbook import figures
-from logitbook.figures.markup import inline_html, inline_latex
+from logitbook._support.markup import inline_html, inline_latex
 
 WORDS = {"label": "$x$", "caption": "A caption.", "alt": "A description."}
 

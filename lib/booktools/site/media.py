@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from logitbook.figures.markup import inline_html, inline_latex
+from logitbook._support.markup import inline_html, inline_latex
 from logitbook.symbolic import display
 
 PICTURE = re.compile(r"data:image/png;base64,([^\"]+)")

@@ -14,7 +14,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from logitbook.figures.markup import in_notebook, inline_html
+from logitbook._support.markup import in_notebook, inline_html
 
 DOTS_PER_INCH = 180
 PIXELS_PER_INCH = 104  # on the page, where it makes the labels a little smaller than the prose

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from logitbook.figures.markup import in_notebook, inline_html, inline_latex
+from logitbook._support.markup import in_notebook, inline_html, inline_latex
 
 
 def table(

@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy as sp
 
-from logitbook.figures.markup import in_notebook, inline_html, inline_latex
+from logitbook._support.markup import in_notebook, inline_html, inline_latex
 
 from .latex import latex
 from .lines import Line
