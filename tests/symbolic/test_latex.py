@@ -5,7 +5,8 @@ import sympy as sp
 from sympy import Derivative, Integral, Limit, Rational, Subs, exp, log, oo, pi, sqrt
 
 from logitbook.symbolic import Derivation, Dot, PositiveDefinite, Vector, define, indices, total
-from logitbook.symbolic.latex import latex
+from logitbook.symbolic._show import html
+from logitbook.symbolic._show.latex import latex
 
 x, u, b = sp.symbols("x u b", real=True)
 v = sp.Symbol("v", positive=True)
@@ -59,8 +60,11 @@ with sp.evaluate(False):
         (define("p(#1 | #2)", x * u, x, u)(b, 1 / v), r"p\!\left(b | \frac{1}{v}\right)"),
         (Limit(x, x, 0), r"\lim_{x \to 0} x"),
         (Limit(v, v, 0), r"\lim_{v \to 0^{+}} v"),
-        (Dot(p - q, A**-1 * q), r"(p - q)^{\mathsf T} A^{-1}\,q"),
-        (Dot(p, q) ** 2, r"(p^{\mathsf T} q)^{2}"),
+        (
+            Dot(p - q, A**-1 * q),
+            r"(\mathbf{p} - \mathbf{q})^{\mathsf T} \mathbf{A}^{-1}\,\mathbf{q}",
+        ),
+        (Dot(p, q) ** 2, r"(\mathbf{p}^{\mathsf T} \mathbf{q})^{2}"),
     ]
 
 
@@ -70,6 +74,6 @@ def test_printed_as_typed(expression, expected):
 
 
 def test_a_reason_stays_text():
-    shown, _ = Derivation(x).step(x, "<script>50% of a_b</script>")._repr_mimebundle_()
-    assert "<script>" not in shown["text/html"]
-    assert r"50\% of a\_b" in shown["text/latex"]
+    shown, about = Derivation(x).step(x, "<script>50% of a_b</script>")._repr_mimebundle_()
+    assert "<script>" not in shown["text/markdown"] + html.derivation(about["logitbook"])
+    assert "50% of a&#95;b" in shown["text/markdown"]

@@ -15,10 +15,10 @@ from logitbook.symbolic import (
     define,
     indices,
     product,
-    prover,
     total,
-    trials,
 )
+from logitbook.symbolic._prove.prover import Prover
+from logitbook.symbolic._terms import patience
 
 K, N = sp.symbols("K N", integer=True, positive=True)
 k, j, l = indices("k j l", K)
@@ -87,13 +87,6 @@ WRONG = {
 }
 
 
-@pytest.fixture(params=["with numbers", "prover alone"])
-def either_way(request, monkeypatch):
-    if request.param == "prover alone":
-        monkeypatch.setattr(trials, "try_relation", lambda *_: None)
-        monkeypatch.setattr(trials, "try_order", lambda *_: None)
-
-
 @pytest.mark.parametrize("case", WRONG)
 def test_a_wrong_step_is_refused(case, either_way):
     before, after = WRONG[case]
@@ -119,7 +112,7 @@ def test_numbers_never_prove_a_step():
 
 
 def test_the_numbers_guard_the_prover(monkeypatch):
-    monkeypatch.setattr(prover, "proves_equal", lambda *_: True)
+    monkeypatch.setattr(Prover, "equal", lambda *_: True)
     with pytest.raises(DerivationError, match="wrong at"):
         Derivation(total(delta(k, j) * a[k], k)).step(a[l], "a faulty rule")
 
@@ -283,7 +276,7 @@ def test_an_endless_search_is_an_error(monkeypatch):
         while True:
             pass
 
-    monkeypatch.setattr(prover, "PATIENCE_SECONDS", 0.2)
-    monkeypatch.setattr(prover, "proves_equal", endless)
+    monkeypatch.setattr(patience, "SECONDS", 0.2)
+    monkeypatch.setattr(Prover, "equal", endless)
     with pytest.raises(DerivationError, match="could not decide within"):
         Derivation(x).step(x, "why")

@@ -15,7 +15,11 @@ from booktools.site import api
 from booktools.site.boxes import groups
 from booktools.site.media import Medium
 
-MARKS = {"assumed": "rests on an assumed step", "approximate": "an approximation"}
+MARKS = {
+    "assumed": "rests on an assumed step",
+    "approximate": "an approximation",
+    "formal": "rests on a formal step",
+}
 
 
 def dress(executed: NotebookNode, name: str, medium: Medium) -> NotebookNode:
@@ -90,7 +94,7 @@ def _dress_outputs(notebook: NotebookNode, name: str, medium: Medium) -> None:
         elif details.get("kind") == "result":
             myst = result_box(details, medium)
         elif details:
-            myst = medium.output(output.data, details)
+            myst = medium.output(details)
         else:
             continue
         output.data = {"text/markdown": myst}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logitbook._support.markup import inline_html, inline_latex
-from logitbook.symbolic import display
+from logitbook.symbolic._show import html as outputs
 
 PICTURE = re.compile(r"data:image/png;base64,([^\"]+)")
 
@@ -61,11 +61,19 @@ class Web:
 
     def formulas(self, formulas: list[str]) -> str:
         """Side by side, as many to a line as fit."""
-        return raw("html", display.definitions(formulas).html) if formulas else ""
+        return raw("html", outputs.definitions(formulas)) if formulas else ""
 
-    def output(self, data: dict[str, str], about: dict[str, Any]) -> str:
+    def output(self, about: dict[str, Any]) -> str:
         """A derivation, definitions, a check or a table."""
-        return raw("html", data["text/html"])
+        match about["kind"]:
+            case "definitions":
+                return self.formulas(about["formulas"])
+            case "derivation":
+                return raw("html", outputs.derivation(about))
+            case "check":
+                return raw("html", outputs.check(about["sentence"]))
+            case _:
+                return raw("html", about["html"])
 
 
 @dataclass(frozen=True)
@@ -100,7 +108,7 @@ class Print:
         items = "\n".join(_command("bookformula", formula) for formula in formulas)
         return raw("latex", _command("bookformulas", items)) if formulas else ""
 
-    def output(self, data: dict[str, str], about: dict[str, Any]) -> str:
+    def output(self, about: dict[str, Any]) -> str:
         match about["kind"]:
             case "definitions":
                 return self.formulas(about["formulas"])
@@ -111,11 +119,11 @@ class Print:
             case "check":
                 return raw("latex", _command("bookcheck", inline_latex(about["sentence"])))
             case _:
-                return raw("latex", _command("booktable", data["text/latex"]))
+                return raw("latex", _command("booktable", about["latex"]))
 
 
 def _step(step: dict[str, Any]) -> str:
-    tick = r"\bookproved" if step["proved"] else ""
+    tick = r"\bookproved" if step["proved"] else r"\bookdefined" if step["defined"] else ""
     reason, notes = inline_latex(step["reason"]), inline_latex(step["notes"])
     return _command("bookstep", step["latex"], tick, reason, notes)
 

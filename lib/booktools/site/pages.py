@@ -12,7 +12,6 @@ from booktools import notebooks
 from booktools.site.boxes import groups
 from booktools.site.dress import result_box
 from booktools.site.media import Medium
-from logitbook.symbolic import display
 
 Book = dict[str, NotebookNode]  # by the stem of the file name, in order
 HEADING = re.compile(r"^#{1,3} +(.+)$", re.MULTILINE)
@@ -48,8 +47,8 @@ def assumed_steps(book: Book, medium: Medium) -> str:
         links: dict[str, str] = {}
         for derivation, link in located(book, name, "derivation"):
             for entry in derivation["assumed"]:
-                shown = display.chain(entry["before"], [entry["step"]], derivation["conditions"])
-                links.setdefault(medium.output({"text/html": shown.html}, shown.about), link)
+                alone = derivation | {"start": entry["before"], "steps": [entry["step"]]}
+                links.setdefault(medium.output(alone), link)
         for link, steps in groupby(links, key=links.__getitem__):
             yield from (f"In []({link}):", *steps)
 

@@ -1,4 +1,4 @@
-"""A line of text with $maths$ in it, as HTML or LaTeX, and the way out to a notebook."""
+"""A line of text with $maths$ in it, as HTML, LaTeX or Markdown, and the way out to a notebook."""
 
 import re
 import sys
@@ -36,6 +36,27 @@ def inline_latex(text: str) -> str:
         else:
             pieces.append(rf"\texttt{{{piece[1:-1].translate(_LATEX_ESCAPES)}}}")
     return "".join(pieces)
+
+
+def inline_markdown(text: str) -> str:
+    """The same, for a notebook, and fit for a cell of a table."""
+    pieces = []
+    for index, piece in enumerate(_MATHS_OR_CODE.split(" ".join(text.split()))):
+        if index % 2 == 0:
+            pieces.append(re.sub(r"[\\`_\[\]<>|$&~#]", lambda sign: f"&#{ord(sign[0])};", piece))
+        elif piece.startswith("$"):
+            # Some front ends find the table's bars and the tags before they find the maths.
+            maths = piece[1:-1].replace(r"\|", r"\Vert ").replace("|", r"\vert ")
+            pieces.append("$" + maths.replace("<", r"\lt ").replace(">", r"\gt ").strip() + "$")
+        else:
+            pieces.append(piece.replace("|", r"\|"))
+    return "".join(pieces)
+
+
+def say(text: str) -> None:
+    """Print, also where the output cannot encode a tick."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _emphasise(match: re.Match[str]) -> str:

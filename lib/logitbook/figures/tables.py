@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from logitbook._support.markup import in_notebook, inline_html, inline_latex
+from logitbook._support.markup import in_notebook, inline_html, inline_latex, inline_markdown, say
 
 
 def table(
@@ -44,7 +44,7 @@ def table(
     lines = ["  ".join(map(str.rjust, row, widths)) for row in plain]
     text = "\n".join([*lines, caption]).rstrip()
     if not in_notebook():
-        print(text)
+        say(text)
         return
 
     from IPython.display import display
@@ -54,12 +54,10 @@ def table(
         for pairs in map(zip, rows, plain[1:])
     ]
     words = [all(isinstance(row[n], str | None) for row in rows) for n in range(len(headings))]
-    bundle = {
-        "text/html": _html(typeset, words, caption),
-        "text/latex": _latex(typeset, words, caption),
-        "text/plain": text,
-    }
-    display(bundle, raw=True, metadata={"logitbook": {"kind": "table"}})
+    # Colab and VS Code typeset maths in Markdown only. The other forms are for the site and the PDF.
+    bundle = {"text/markdown": _markdown(typeset, words, caption), "text/plain": text}
+    about = {"html": _html(typeset, words, caption), "latex": _latex(typeset, words, caption)}
+    display(bundle, raw=True, metadata={"logitbook": {"kind": "table", **about}})
 
 
 def _as_rows(data: Any, headings: Sequence[str] | None) -> tuple[list[str], list[list[Any]]]:
@@ -93,6 +91,12 @@ def _typeset(number: str) -> str:
         power = str(int(scientific[2])).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
         number = f"{scientific[1]} × 10{power}"
     return number.replace("-", "−").replace("inf", "∞")
+
+
+def _markdown(rows: list[list[str]], words: list[bool], caption: str) -> str:
+    head, *body = (f"| {' | '.join(map(inline_markdown, row))} |" for row in rows)
+    rule = "|" + "".join(":--|" if left else "--:|" for left in words)
+    return "\n".join([head, rule, *body, "", inline_markdown(caption)]).rstrip()
 
 
 def _html(rows: list[list[str]], words: list[bool], caption: str) -> str:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from logitbook.homework.recorded import Answer
 from logitbook.symbolic import Derivation
-from logitbook.symbolic.names import Named, contains
-from logitbook.symbolic.unfolding import unfold
+from logitbook.symbolic._terms.names import Named, contains
+from logitbook.symbolic._terms.unfolding import unfold
 
 Arrays = list[NDArray[np.float64]]
 
@@ -77,7 +77,7 @@ def _require_proof(value: Any, answer: Answer, namespace: Mapping[str, Any]) -> 
         raise Unusable(f"should be a Derivation, but its type is {type(value).__name__}")
     if value.start != namespace.get(answer.start or ""):
         raise Unusable(f"should start from `{answer.start}`")
-    if value.marks:
+    if value.marks & {"assumed", "approximate"}:
         raise Unusable("has a step that is assumed or approximate: here each can be proved")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from textwrap import indent
 from typing import Any
 
+from logitbook._support.markup import say
 from logitbook.homework.diagnose import judge
 from logitbook.homework.recorded import Problem, unpack
 
@@ -57,20 +58,20 @@ class SelfCheck:
         try:
             problems = unpack(self._values)
         except ValueError as reason:
-            print(f"Nothing was checked, because {reason}.")
+            say(f"Nothing was checked, because {reason}.")
             return
         if number is None:
             passed = sum(self._report(problem, brief=True) for problem in problems.values())
-            print(f"\n{passed} of {len(problems)} checked problems are right.")
+            say(f"\n{passed} of {len(problems)} checked problems are right.")
         elif str(number) in problems:
             self._report(problems[str(number)], brief=False)
         else:
-            print(f"There is no check for {number!r}. This set checks {', '.join(problems)}.")
+            say(f"There is no check for {number!r}. This set checks {', '.join(problems)}.")
 
     def _report(self, problem: Problem, *, brief: bool) -> bool:
         verdicts = [judge(answer, self._namespace) for answer in problem.answers]
         for verdict in verdicts:
-            print(f"{SIGNS[verdict.status]} {problem.number}  {verdict.message}")
+            say(f"{SIGNS[verdict.status]} {problem.number}  {verdict.message}")
             if verdict.detail and not brief:
-                print(indent(verdict.detail, " " * 7))
+                say(indent(verdict.detail, " " * 7))
         return all(verdict.status == "right" for verdict in verdicts)

@@ -1,12 +1,18 @@
 """Derivations that SymPy checks line by line, and their comparison with numbers."""
 
-from .compare import agree, as_function, confirm
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ._terms.arrays import Det, Dot, Identity, PositiveDefinite, Symmetric, Vector
+from ._terms.indexing import indices
+from ._terms.names import define
+from ._terms.operators import array, product, total
 from .derivation import Derivation
 from .errors import DerivationError
-from .indexing import indices, product, total
-from .names import define
 from .statements import show_definitions, show_result
-from .vectors import Det, Dot, Identity, PositiveDefinite, Vector
+
+if TYPE_CHECKING:
+    from .compare import agree, as_function, confirm
 
 __all__ = [
     "Derivation",
@@ -15,8 +21,10 @@ __all__ = [
     "Dot",
     "Identity",
     "PositiveDefinite",
+    "Symmetric",
     "Vector",
     "agree",
+    "array",
     "as_function",
     "confirm",
     "define",
@@ -26,3 +34,14 @@ __all__ = [
     "show_result",
     "total",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Only the comparisons need NumPy, which a browser may not have."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".compare", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -9,15 +9,17 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from . import display
+from ._refute.arithmetic import MEMO, Trial, entries
+from ._refute.points import mp
+from ._refute.values import compiled
+from ._show import display
+from ._terms.arrays import shape
+from ._terms.indexing import Index, free_indices
+from ._terms.lines import as_line
+from ._terms.names import contains
+from ._terms.patience import evaluating
+from ._terms.unfolding import unfold
 from .derivation import Derivation
-from .evaluation import evaluating
-from .indexing import Index, free_indices
-from .legibility import as_line
-from .names import contains
-from .numeric import compiled
-from .unfolding import unfold
-from .vectors import Sized
 
 
 class _Inputs:
@@ -40,8 +42,13 @@ class _Inputs:
             if name in self.values:
                 self._set_size(last, self.values[name].shape[axis] + self.first[name, axis] - 1)
         for key, value in values.items():
-            if isinstance(key, Sized):
-                self._set_size(key.size, len(value))
+            if isinstance(key, sp.MatrixSymbol):
+                if value.ndim != 2 and (value.ndim != 1 or key.cols != 1):
+                    raise ValueError(
+                        f"{key} is {key.rows} × {key.cols}, not of shape {value.shape}."
+                    )
+                for size, length in zip(key.shape, value.shape, strict=False):
+                    self._set_size(size, length)
 
     def _set_size(self, size: sp.Expr, value: int) -> None:
         if size.is_Symbol and self.values.setdefault(size.name, np.array(value)) != value:
@@ -56,8 +63,8 @@ class _Inputs:
         offsets = (i - self.first[like.name, axis] for axis, i in enumerate(position))
         return self._lookup(like)[tuple(offsets)].item()
 
-    def array(self, like: Any, size: int, definite: bool) -> list:
-        return self._lookup(like).tolist()
+    def array(self, like: Any, rows: int, columns: int) -> list:
+        return self._lookup(like).reshape(rows, columns).tolist()
 
     def function(self, like: sp.Expr, *_: object) -> None:
         raise ValueError(f"{like.func} is an unspecified function, so the formula has no value.")
@@ -77,11 +84,12 @@ def as_function(
     Parameters
     ----------
     formula : Derivation or Expr
-    *arguments : Symbol, IndexedBase, Vector or PositiveDefinite
+    *arguments : Symbol, IndexedBase, Vector or matrix
         What the function takes, in order. Sizes such as K are read off the arrays, and plain
         symbols broadcast against each other.
     over : list of indices
-        The free indices, in the order in which they become the last axes of the result.
+        The free indices, in the order in which they become axes of the result. Those of
+        a vector or matrix formula come last.
     digits : int, optional
         Work with this many digits, for a formula that loses them all in floating point.
 
@@ -98,28 +106,32 @@ def as_function(
     if set(free_indices(line)) != set(over):
         raise ValueError(f"over must list the formula's free indices, {free_indices(line)}.")
     fast = digits is None and not contains(line, sp.Derivative, sp.Limit)
-    value = compiled(line, mpmath.fp if fast else mpmath.mp)
-    scalars = [a for a in arguments if isinstance(a, sp.Symbol) and a.is_commutative]
+    value = compiled(line, mpmath.fp if fast else mp)
+    scalars = [a for a in arguments if isinstance(a, sp.Symbol)]
 
     def at_one_point(values: dict[Any, np.ndarray]) -> np.ndarray:
-        inputs = _Inputs(line, values)
-        spans = [range(i.lower, compiled(i.upper, mpmath.fp)(inputs, {}) + 1) for i in over]
-        entries = [value(inputs, dict(zip(over, at, strict=True))) for at in product(*spans)]
-        return np.array(entries, dtype=complex).reshape([len(span) for span in spans])
+        trial, scope = Trial(_Inputs(line, values)), dict[Any, Any]({MEMO: {}})
+        spans = [range(i.lower, compiled(i.upper, mp)(trial, scope) + 1) for i in over]
+        axes = [compiled(length, mp)(trial, scope) for length in shape(line) if length != 1]
+        found = [
+            entries(value(trial, scope | dict(zip(over, at, strict=True))))
+            for at in product(*spans)
+        ]
+        return np.array(found, dtype=complex).reshape([*map(len, spans), *axes])
 
     @evaluating()
     def function(*given: ArrayLike) -> np.ndarray:
         if len(given) != len(arguments):
             raise ValueError(f"Expected a value for each of {arguments}, but got {len(given)}.")
         values = dict(zip(arguments, map(np.asarray, given), strict=True))
-        shape = np.broadcast_shapes(*(values[scalar].shape for scalar in scalars))
-        spread = {scalar: np.broadcast_to(values[scalar], shape) for scalar in scalars}
-        with mpmath.workdps(digits or 30):
+        grid = np.broadcast_shapes(*(values[scalar].shape for scalar in scalars))
+        spread = {scalar: np.broadcast_to(values[scalar], grid) for scalar in scalars}
+        with mp.workdps(digits or 30):
             results = [
                 at_one_point(values | {s: np.asarray(array[at]) for s, array in spread.items()})
-                for at in np.ndindex(shape)
+                for at in np.ndindex(grid)
             ]
-        result = np.reshape(results, shape + results[0].shape)
+        result = np.reshape(results, grid + results[0].shape)
         return np.real_if_close(result, tol=1e-12)[()]
 
     return function

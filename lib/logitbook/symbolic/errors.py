@@ -1,5 +1,33 @@
 """The one error that a derivation raises."""
 
+from collections.abc import Callable
+
 
 class DerivationError(ValueError):
-    """A step is wrong, or could not be proved, or would be misread on the page."""
+    """A step is wrong, or could not be proved, or would be misread on the page.
+
+    Attributes
+    ----------
+    verdict : str
+        The message, without the number and reason of the step.
+    wrong : bool
+        True if numbers refute the step. Otherwise it may well be true.
+    """
+
+    def __init__(
+        self,
+        verdict: str,
+        *,
+        wrong: bool = False,
+        step: str = "",
+        show_right_lines: Callable[[], None] | None = None,
+    ) -> None:
+        super().__init__(f"{step} {verdict}".lstrip())
+        self.verdict, self.wrong = verdict, wrong
+        self._show_right_lines = show_right_lines
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback, which would be all about the library."""
+        if self._show_right_lines:
+            self._show_right_lines()
+        return [f"{type(self).__name__}: {self}"]

@@ -5,22 +5,23 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import display
-from .derivation import Derivation
+from ._show import display
+from ._show.latex import latex
+from ._terms.names import Definition, Named
+from .derivation import Derivation, chain_of
 from .errors import DerivationError
-from .latex import latex
-from .legibility import conditions as declared_conditions
-from .names import Definition, Named
 
 
 def _formula(item: object) -> str:
     if isinstance(item, Derivation):
-        return f"{latex(item.start)} {display.RELATIONS[item._relation]} {latex(item.last)}"
+        chain = chain_of(item)
+        sign = r"\equiv" if chain.only_defines else display.RELATIONS[chain.relation]
+        return f"{latex(chain.start, [chain.last])} {sign} {latex(chain.last, [chain.start])}"
     if isinstance(item, Definition):
-        item = item(*item.kind.parameters)
+        item = item.kind(*item.kind.parameters)
     if not isinstance(item, Named) or item.args != item.parameters:
         raise DerivationError(f"Expected a derivation, or a name as define() gave it, not {item}.")
-    return rf"{latex(item)} \equiv {latex(item.body)}"
+    return rf"{latex(item)} \equiv {latex(item.body, [item])}"
 
 
 def show_definitions(*names: Any) -> None:
@@ -61,10 +62,8 @@ def show_result(
     prml : str
         The section of Bishop's *Pattern Recognition and Machine Learning*.
     """
-    chains = [source for source in sources if isinstance(source, Derivation)]
-    ends = [line for chain in chains for line in (chain.start, chain.last, *chain.premises)]
-    premises = [f"{latex(p.lhs)} = {latex(p.rhs)}" for chain in chains for p in chain.premises]
-    carried = display.provided(list(dict.fromkeys(declared_conditions(ends) + premises)))
+    chains = [chain_of(source) for source in sources if isinstance(source, Derivation)]
+    carried = display.provided(chains, ends_only=True)
     about = {
         "kind": "result",
         "number": number,

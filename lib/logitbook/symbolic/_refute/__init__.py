@@ -1,0 +1,1 @@
+"""Numbers, which can refute a step and never prove it. Nothing here uses the prover."""

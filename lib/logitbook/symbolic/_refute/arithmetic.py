@@ -1,0 +1,71 @@
+"""One working-out of a line. It can be shaken, to see how much of the result is rounding error."""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+# A scope maps bound symbols, and array entries being varied, to their values.
+Scope = dict[Any, Any]
+MEMO = "values of names"
+
+
+class Trial:
+    """`source` gives the values. With a `shake` of 1 or -1, each error is made on purpose.
+
+    Two trials with opposite shakes err in opposite directions, so what they agree on is sure.
+    """
+
+    def __init__(self, source: Any, shake: int = 0) -> None:
+        self.source, self.shake = source, shake
+        self._random = random.Random(0)
+        self.divisors: list = []  # if one of these is only rounding error, so is the result
+
+    def blurred(self, value: Any, error: Any) -> Any:
+        return value + self.shake * self._random.uniform(0.5, 1) * error if self.shake else value
+
+    def added(self, terms: list, context: Any) -> Any:
+        total = sum(terms[1:], terms[0]) if terms else 0
+        if not self.shake or isinstance(total, int):
+            return total
+        size = sum(abs(x) for term in terms for x in entries(term))
+        if is_matrix(total):
+            return total.apply(lambda x: self.blurred(x, 1024 * context.eps * size))
+        return total if context.isinf(size) else self.blurred(total, 1024 * context.eps * size)
+
+    def number(self, context: Any, *key: object) -> Any:
+        value = context.convert(self.source.number(*key))
+        return (
+            self.blurred(value, self.source.doubt)
+            if self.shake and key in self.source.nudges
+            else value
+        )
+
+    def array(self, context: Any, like: Any, rows: int, columns: int) -> Any:
+        matrix = context.matrix(self.source.array(like, rows, columns))
+        nudged = self.shake and any(key[0] == like for key in self.source.nudges)
+        return matrix.apply(lambda x: self.blurred(x, self.source.doubt)) if nudged else matrix
+
+
+Compiled = Callable[[Trial, Scope], Any]
+
+
+def moved(scope: Scope, key: object, value: Any) -> Scope:
+    """The scope with one more value, and without the values of names, which may depend on it."""
+    return scope | {key: value, MEMO: {}}
+
+
+def is_matrix(value: Any) -> bool:
+    return hasattr(value, "rows")
+
+
+def entries(value: Any) -> list:
+    return list(value) if is_matrix(value) else [value]
+
+
+def converted(scope: Scope, context: Any) -> Scope:
+    def one(value: Any) -> Any:
+        if is_matrix(value):
+            return context.matrix([[one(x) for x in row] for row in value.tolist()])
+        return value if isinstance(value, int) else context.convert(value)
+
+    return {key: {} if key is MEMO else one(value) for key, value in scope.items()}

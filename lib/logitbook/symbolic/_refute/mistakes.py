@@ -1,0 +1,89 @@
+"""Name the kind of mistake in a line that numbers have refuted."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from .._terms.arrays import Plus, is_scalar, times
+from .._terms.indexing import Index
+from .arithmetic import entries, is_matrix
+from .points import mp
+
+Values = Callable[
+    [sp.Expr], list[Any]
+]  # a line at each of a few points, or None where it has no value
+
+
+def kind_of_mistake(before: sp.Expr, after: sp.Expr, values: Values) -> str:
+    """Find one repair that mends the line at every point, and name the fault that it undoes."""
+    right = values(before)
+
+    def mended(repaired: Sequence[Any]) -> bool:
+        pairs = [
+            (a, b) for a, b in zip(right, repaired, strict=True) if a is not None and b is not None
+        ]
+        return len(pairs) >= min(2, len(right)) and all(_close(a, b) for a, b in pairs)
+
+    def mended_by(repair: Callable[[Any], Any]) -> bool:
+        try:
+            return mended([None if value is None else repair(value) for value in values(after)])
+        except (ArithmeticError, TypeError, ValueError):
+            return False
+
+    if mended_by(lambda value: -value):
+        return "It has the wrong sign."
+    if not is_scalar(after) and mended_by(lambda value: value.T):
+        return "It is the transpose of the line before."
+    if after.free_symbols and mended_by(lambda value: mp.one * value**-1):
+        return "It is the inverse of the line before."
+    for description, repaired in _repairs(after):
+        if mended(values(repaired)):
+            return description
+    pairs = (
+        (a, b)
+        for x, y in zip(right, values(after), strict=True)
+        if x is not None and y is not None
+        for a, b in zip(entries(x), entries(y), strict=False)
+    )
+    a, b = next(((a, b) for a, b in pairs if a and b and not _close(a, b)), (0, 0))
+    if a and mp.isfinite(a - b) and mended_by(lambda value: value * (a / b)):
+        simple = Fraction(float(mp.re(b / a))).limit_denominator(64)
+        if _close(b / a, mp.convert(simple)) or after.free_symbols:
+            return f"It is off by a constant factor, {simple if _close(b / a, mp.convert(simple)) else mp.nstr(b / a, 6)}."
+    if a and before.free_symbols and is_scalar(after) and mended_by(lambda value: value + (a - b)):
+        return "It is off by an added constant."
+    return ""
+
+
+def _repairs(line: sp.Expr) -> Iterator[tuple[str, sp.Expr]]:
+    with sp.evaluate(False):
+        symbols = (
+            s for s in line.free_symbols if isinstance(s, sp.Symbol) and not isinstance(s, Index)
+        )
+        labels = {entry.base.label for entry in line.atoms(sp.Indexed)}
+        found = [
+            ("One of its terms has the wrong sign.", flipped)
+            for flipped in [*_with_one_sign_flipped(line)][:8]
+        ]
+        for symbol in sorted(set(symbols) - labels, key=str)[:6]:
+            found.append((f"It lacks a factor {symbol}.", times(symbol, line)))
+            found.append((f"It has a factor {symbol} too many.", times(symbol**-1, line)))
+    yield from found
+
+
+def _with_one_sign_flipped(node: sp.Basic) -> Iterator[sp.Expr]:
+    if isinstance(node, sp.Derivative | sp.Subs | sp.Integral | sp.Indexed | sp.MatrixSymbol):
+        return
+    for n, part in enumerate(node.args[:1] if isinstance(node, sp.Sum | sp.Product) else node.args):
+        flipped = [times(-1, part)] if node.is_Add or isinstance(node, Plus) else []
+        for new in (*flipped, *_with_one_sign_flipped(part)):
+            yield node.func(*node.args[:n], new, *node.args[n + 1 :])
+
+
+def _close(a: Any, b: Any) -> bool:
+    if is_matrix(a) and is_matrix(b) and (a.rows, a.cols) != (b.rows, b.cols):
+        return False
+    size = max(map(abs, entries(a) + entries(b)))
+    return all(abs(x) <= 1e-6 * size for x in entries(a - b))

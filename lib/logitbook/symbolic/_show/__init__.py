@@ -1,0 +1,1 @@
+"""A line as LaTeX, and a derivation as Markdown, HTML and text."""
