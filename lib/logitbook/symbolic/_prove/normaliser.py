@@ -155,6 +155,8 @@ class Normaliser:
     def _function(self, node: sp.Expr, arguments: list[sp.Expr], scope: Scope) -> sp.Expr:
         if isinstance(node, sp.log):
             return factors.logarithm(arguments[0], scope.known)
+        if isinstance(node, sp.atanh):
+            return self((sp.log(1 + arguments[0]) - sp.log(1 - arguments[0])) / 2, scope)
         if node.is_Pow and not node.exp.is_Integer:
             return factors.raised(*arguments, scope.known)
         if isinstance(node, AppliedUndef):

@@ -87,7 +87,7 @@ class _Printer(LatexPrinter):
             return self._name(node)
         if isinstance(node, sp.MatrixSymbol):
             return bold(super()._print(sp.Symbol(node.name)))
-        if isinstance(node, Array | OfArrays):
+        if isinstance(node, Array | OfArrays) or node is sp.I or node is sp.E:
             return getattr(self, f"_print_{type(node).__name__}")(node)
         return super()._print(node, **options)
 
