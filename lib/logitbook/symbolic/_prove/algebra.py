@@ -30,7 +30,31 @@ def vanishes(expression: sp.Expr, *, thorough: bool) -> bool:
     """True if the expression is proved zero. False means only that it was not."""
     if expression.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
         return False
-    return expression == 0 or any(form == 0 for form in _rewritings(expression, thorough))
+    if expression == 0 or _is_hopeless(expression):
+        return expression == 0
+    return any(form == 0 for form in _rewritings(expression, thorough))
+
+
+def _is_hopeless(expression: sp.Expr) -> bool:
+    """Whether it is plainly not zero at one point. This only saves a search: it proves nothing."""
+    symbols = sorted(expression.free_symbols, key=sp.default_sort_key)
+
+    def value(digits: int) -> sp.Expr:
+        point = {}
+        for n, x in enumerate(symbols):
+            size = (
+                2 * (n % 3) + 2 + (not x.is_even)
+                if x.is_integer
+                else sp.Float(sp.Rational(n + 2, 2 * n + 5), digits)
+            )
+            point[x] = sp.S(-size if x.is_nonpositive else size) * (sp.I if x.is_imaginary else 1)
+        return abs(expression.xreplace(point).evalf(digits))
+
+    try:
+        rough, fine = value(30), value(50)
+    except (TypeError, ValueError, ZeroDivisionError):
+        return False
+    return bool(fine.is_Float and rough.is_Float and abs(rough - fine) < fine / 10**10)
 
 
 def _rewritings(expression: sp.Expr, thorough: bool) -> Iterator[sp.Expr]:

@@ -1,11 +1,12 @@
 """When a product of matrices is positive definite, and so what sign its forms and traces have."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 import sympy as sp
 
 from .._terms.arrays import PositiveDefinite
-from .atoms import Cell, InverseEntry, Table
+from .atoms import Cell, InverseEntry, Table, Total
 from .chains import as_sum, chains, is_inverse
 from .ranges import NONNEGATIVE, POSITIVE, REAL, Signs
 from .words import POINT, Letter, Word, rotations, transposed
@@ -16,9 +17,36 @@ SignsOf = Callable[[sp.Expr], Signs | None]
 def of_table(table: Table, signs_of: SignsOf) -> Signs:
     """The signs that the eigenvalues may have. It is REAL unless the matrix is seen to be symmetric."""
     total = as_sum(table.body, *table.bound)
-    if total is None:
-        return REAL
-    parts = [(signs_of(c) or REAL, _of_word(word, signs_of)) for word, c in total.items()]
+    return REAL if total is None else _of_sum(total.items(), signs_of)
+
+
+def of_forms(expression: sp.Expr, signs_of: SignsOf) -> Signs:
+    """The signs of a sum of numbers such as uᵀΦᵀRΦu, once R has been multiplied out."""
+    found = []
+    for term in expression.args:
+        totals, others = sp.sift(
+            sp.Mul.make_args(term), lambda f: isinstance(f, Total), binary=True
+        )
+        if len(totals) != 1:
+            return REAL
+        rest, words, junctions = chains(totals[0])
+        if junctions or len(words) != 1 or words[0][0].rows != POINT:
+            return REAL
+        found.append((words[0], rest * sp.Mul(*others)))
+    return _of_sum(found, signs_of)
+
+
+def _of_sum(terms: Iterable[tuple[Word, sp.Expr]], signs_of: SignsOf) -> Signs:
+    parts, centres = [], defaultdict(list)
+    for word, scale in terms:
+        half = len(word) // 2
+        if len(word) % 2 and word[half].diagonal:  # BᵀDB + BᵀEB is Bᵀ(D + E)B
+            centres[word[:half], word[half].rows, word[half + 1 :]].append(scale * word[half].entry)
+        else:
+            parts.append((signs_of(scale) or REAL, _of_word(word, signs_of)))
+    for (left, span, right), entries in centres.items():
+        centre = Letter(sp.Add(*entries), span, span, diagonal=True)
+        parts.append((POSITIVE, _of_word((*left, centre, *right), signs_of)))
     if not all(scale | eigenvalues <= NONNEGATIVE for scale, eigenvalues in parts):
         return REAL
     return POSITIVE if (POSITIVE, POSITIVE) in parts else NONNEGATIVE

@@ -132,5 +132,9 @@ def _of_derivative(body: sp.Expr, variables: list, row: sp.Expr, column: sp.Expr
     if is_scalar(variable):
         return Slope(_of_derivative(body, inner, row, column), entry(variable))
     if is_scalar(sp.Derivative(body, *inner) if inner else body):
-        return Slope(_of_derivative(body, inner, ONE, ONE), Cell(variable, row, column))
+        places = (
+            ONE if n == 1 else place
+            for place, n in zip((row, column), shape(variable), strict=True)
+        )
+        return Slope(_of_derivative(body, inner, ONE, ONE), Cell(variable, *places))
     return Slope(_of_derivative(body, inner, column, column), Cell(variable, row, ONE))

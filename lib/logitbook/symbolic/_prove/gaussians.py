@@ -51,6 +51,13 @@ def by_the_lemma(
     values = []
     for term in terms(body):
         factor, exponent = split_exponential(term)
+        curved = (
+            p
+            for p in factor.atoms(sp.Pow, sp.Function)
+            if not (p.is_Pow and p.exp.is_Integer and p.exp > 0)
+        )
+        if any(w in part.free_symbols for part in curved):
+            return None
         i, j, k, l = (fresh((ONE, w.rows)) for _ in range(4))
         second = normal(slope(normal(slope(factor, Cell(w, i, ONE))), Cell(w, j, ONE)))
         if w in normal(slope(second, Cell(w, k, ONE))).free_symbols or not (

@@ -34,7 +34,7 @@ def _inside(node: sp.Basic, kind: type) -> Iterator[sp.Expr]:
         yield from _inside(argument, kind)
 
 
-def _tables(line: sp.Basic, kind: type) -> list[Table]:
+def tables(line: sp.Basic, kind: type) -> list[Table]:
     return sorted({node.args[0] for node in _inside(line, kind)}, key=sp.default_sort_key)
 
 
@@ -56,24 +56,22 @@ def _rewritten(
     line: sp.Expr, premises: Sequence[Sum], normal: Normalise, known: Known, doubtful: list
 ) -> sp.Expr:
     inverses = _inverses_for_determinants(line, normal, known)
-    tables = [*_tables(line, InverseEntry)]
-    tables += [
+    inverted = tables(line, InverseEntry)
+    inverted += [
         w[0].entry.args[0]
         for inverse in inverses.values()
         for w in inverse
         if w and is_inverse(w[0])
     ]
     # A matrix that has an inverse has no factor of zero.
-    matrices = {table: as_sum(table.body, *table.bound) for table in tables}
+    matrices = {table: as_sum(table.body, *table.bound) for table in inverted}
     scales = {
         c for matrix in matrices.values() if matrix and len(matrix) == 1 for c in matrix.values()
     }
     known = Known(
         known.bounds, (*known.nonzeros, *sorted(scales, key=sp.default_sort_key)), known.local
     )
-    relations = [
-        r for table, matrix in matrices.items() if matrix for r in _defining(table, matrix)
-    ]
+    relations = [r for table, matrix in matrices.items() if matrix for r in defining(table, matrix)]
     rules = Rules([*premises, *relations], known.nonzero)
 
     def rewrite(node: sp.Expr, studying: bool) -> sp.Expr:
@@ -86,7 +84,8 @@ def _rewritten(
         if isinstance(node, Total):
             summand, over = opened(node.body, node.bound)
             factors = [
-                f if _is_entry(f) else rewrite(f, studying) for f in sp.Mul.make_args(summand)
+                f if _is_entry(f) else normal(rewrite(f, studying))
+                for f in sp.Mul.make_args(summand)
             ]
             node = Total(sp.Mul(*factors), *over)
         elif not _is_entry(node):
@@ -109,7 +108,7 @@ def _is_entry(factor: sp.Expr) -> bool:
     return isinstance(base, sp.Indexed | Cell | MirroredEntry | InverseEntry)
 
 
-def _defining(table: Table, matrix: Sum) -> Iterator[Sum]:
+def defining(table: Table, matrix: Sum) -> Iterator[Sum]:
     row, column = (fresh(index.span) for index in table.bound)
     (inverse,) = as_sum(InverseEntry(table, row, column), row, column) or ()
     for left, right in ((inverse, ()), ((), inverse)):
@@ -118,7 +117,7 @@ def _defining(table: Table, matrix: Sum) -> Iterator[Sum]:
 
 def _inverses_for_determinants(line: sp.Expr, normal: Normalise, known: Known) -> dict[Letter, Sum]:
     """The inverse of each matrix that stands in a determinant and is known to have one."""
-    matrices = [as_sum(table.body, *table.bound) or {} for table in _tables(line, Determinant)]
+    matrices = [as_sum(table.body, *table.bound) or {} for table in tables(line, Determinant)]
     pending = [
         letter for matrix in matrices if len(matrix) > 1 for word in matrix for letter in word
     ]

@@ -68,6 +68,7 @@ class Normaliser:
     _rules: list[Rule] = field(default_factory=list)
     _relations: list[tuple[Sum, Symbols]] = field(default_factory=list)
     _tables: list[Table] = field(default_factory=list)
+    _spellings: dict[Table, Table] = field(default_factory=dict)  # other forms of those tables
     _done: dict[tuple, sp.Expr] = field(default_factory=dict)
 
     def learn(self, left: sp.Expr, right: sp.Expr, fixed: Symbols) -> None:
@@ -81,14 +82,12 @@ class Normaliser:
         self.effort = effort
         self._done.clear()
         over = free_indices(left - right)
-        if (
-            len(over) in (1, 2)
-            and (left - right).has(Total)
-            and (matrix := as_sum(left - right, *over))
-        ):
-            self._relations.append((matrix, fixed))
         if rule := premises.solved(left, right, fixed, scope.known):
             self._rules.append(rule)
+        # A rule for an entry applies everywhere. One for a product must be found inside longer ones.
+        product = (left - right).has(Total) and (rule is None or isinstance(rule.atom, Total))
+        if product and len(over) in (1, 2) and (matrix := as_sum(left - right, *over)):
+            self._relations.append((matrix, fixed))
 
     def scope(self, varied: Symbols = frozenset()) -> Scope:
         return Scope(varied, self.known.without(varied))
@@ -103,8 +102,13 @@ class Normaliser:
         """The normal form, with inverses cancelled and determinants taken apart too."""
         scope = scope or self.scope()
         usable = [matrix for matrix, fixed in self._relations if not fixed & scope.varied]
+        expression = self(expression, scope)
+        inverted = inverses.tables(expression, InverseEntry)
+        for spelling, table in self._spellings.items():
+            if table in inverted and (matrix := as_sum(spelling.body, *spelling.bound)):
+                usable += inverses.defining(table, matrix)
         return inverses.simplified(
-            self(expression, scope), usable, lambda e: self(e, scope), scope.known, self.doubtful
+            expression, usable, lambda e: self(e, scope), scope.known, self.doubtful
         )
 
     def _normalise(self, node: sp.Basic, scope: Scope) -> sp.Expr:
@@ -219,6 +223,7 @@ class Normaliser:
                 i.span for i in over
             ] and old.free_symbols == new.free_symbols
             if alike and equals(old.at(*over)):
+                self._spellings[new] = old
                 return old
         self._tables.append(
             SymmetricTable(*new.args) if over[1:] and equals(new.at(*over[::-1])) else new

@@ -164,7 +164,9 @@ def _by_structure(node: sp.Expr, known: Known) -> Signs | None:
             return None
         some = Signs().union(*filter(None, parts))
         strict = POSITIVE in parts or NEGATIVE in parts
-        return REAL if some >= NONZERO else some - {0} if strict else some
+        if some >= NONZERO:
+            return definiteness.of_forms(node, known.signs) if node.has(Cell) else REAL
+        return some - {0} if strict else some
     if node.is_Pow:
         return of_power(known.signs(node.base), node.exp, known.real(node.exp))
     if isinstance(node, sp.exp):

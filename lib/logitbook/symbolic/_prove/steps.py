@@ -129,6 +129,8 @@ def by_substitution(before: sp.Expr, after: sp.Expr, change: Mapping, prover: Pr
     )
     values = {old: unfold(value) for old, value in change.items()}
     forms = changed_variables(unfold(before), unfold(after), values, outside.normaliser())
+    if not all(isinstance(old, sp.Symbol) for old in change):
+        prover.most_effort = NO_INTEGRALS  # so that the Gaussian lemma has no part in this
     return any(prover.equal(form, after) for form in list(forms))
 
 

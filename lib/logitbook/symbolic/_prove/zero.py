@@ -95,6 +95,8 @@ def _at_the_root(expression: sp.Expr, switch: sp.Expr, known: Known) -> tuple[sp
             value = expression.xreplace({back.get(x, x): root.xreplace(back)})
             if not value.has(sp.nan, sp.zoo):
                 return value, known
+    if switch.is_Pow and switch.exp.is_positive:
+        return _at_the_root(expression, switch.base, known)
     return expression, known.supposing(switch, strict=False).supposing(-switch, strict=False)
 
 

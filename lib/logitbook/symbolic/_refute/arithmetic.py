@@ -15,8 +15,9 @@ class Trial:
     Two trials with opposite shakes err in opposite directions, so what they agree on is sure.
     """
 
-    def __init__(self, source: Any, shake: int = 0) -> None:
+    def __init__(self, source: Any, shake: int = 0, *, careful: bool = False) -> None:
         self.source, self.shake = source, shake
+        self.careful = careful  # whether quadrature searches for narrow peaks
         self._random = random.Random(0)
         self.divisors: list = []  # if one of these is only rounding error, so is the result
 

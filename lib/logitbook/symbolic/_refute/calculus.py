@@ -87,15 +87,16 @@ def integral(body: sp.Expr, limits: list, context: Any, compiled: Compiler) -> C
             return result if math.isfinite(abs(sum(entries(result)))) else exactly(at)
 
         def one(pick: Callable) -> Any:
+            searching = trial.careful and context is mp
+            probe = (lambda at: pick(exactly(at))) if searching and innermost else None
             if length:
-                area, error = cubature(lambda at: complex(pick(f(at))), length(trial, scope))
+                area, error = cubature(lambda at: complex(pick(f(at))), length(trial, scope), probe)
             else:
-                probe = (
-                    (lambda at: pick(exactly(at)))
-                    if trial.shake and innermost and context is mp
-                    else None
+                area, error = integrate(
+                    lambda at: complex(pick(f(at))), float(ends[0]), float(ends[1]), probe
                 )
-                area, error = integrate(lambda at: complex(pick(f(at))), *map(float, ends), probe)
+            if searching and not (innermost or error):  # it may have missed all the mass
+                raise NoValueError
             return trial.blurred(context.convert(area if area.imag else area.real), error)
 
         # Any value shows the shape, so it need not lie between the ends.
@@ -246,9 +247,12 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
     rough = quadratures(body) > 0
     inside, end = compiled(body, mp), compiled(target, mp)
     # Quadrature loses sight of a peak that has moved far off, and some functions overflow there.
+    far = 10**8 if context is fp else 10**12
     routes = (
-        [(16, 64, 256), (99, 10**5, 10**9)] if rough else [(10**12, 10**24, 10**48), (32, 64, 128)]
+        [(16, 64, 256), (99, 10**5, 10**9)] if rough else [(far, far**2, far**4), (32, 64, 128)]
     )
+    # A limit is usually a small difference of huge numbers.
+    spare_digits = 0 if rough else 40 if context is fp else 200
 
     def value(trial: Trial, scope: Scope) -> Any:
         scope = converted(scope, mp)
@@ -273,9 +277,7 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
                     )
             return trial.blurred(context.convert(first[0]), context.convert(first[1]))
 
-        with mp.extradps(
-            0 if rough else 200
-        ):  # a limit is usually a small difference of huge numbers
+        with mp.extradps(spare_digits):
             return _entry_by_entry(
                 one, None if is_scalar(body) else at(sides(node)[0], 32), context
             )

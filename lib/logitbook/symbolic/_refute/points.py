@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import mpmath
@@ -58,6 +59,7 @@ class Point:
         self.doubt = 0.0  # how far the nudged values may be from doing so exactly
         self.drawn: dict[tuple, Any] = {}
         self.used: dict[tuple, Any] = {}
+        self.functions: dict[sp.Symbol, sp.Expr] = {}  # a use of each, under the key of its numbers
 
     def number(self, like: Any, *position: object) -> Any:
         """A value for a symbol, or for one entry of an array, that obeys its assumptions."""
@@ -74,10 +76,10 @@ class Point:
             return int(like.lower) if self.seed == 0 else source.randint(like.lower, int(last))
         if like in self.subscripts:
             return source.randint(1, min(self.plan.sizes))
-        plan = Plan() if isinstance(like, sp.core.function.UndefinedFunction) else self.plan
+        plan = Plan() if like in self.functions else self.plan
         sign, scale = source.choice(plan.signs), source.choice(plan.scales)
         sign = 1 if like.is_nonnegative is True else -1 if like.is_nonpositive is True else sign
-        if isinstance(like, sp.MatrixSymbol | sp.core.function.UndefinedFunction):
+        if isinstance(like, sp.MatrixSymbol):
             return (
                 sign
                 * (1 if isinstance(like, PositiveDefinite) else scale)
@@ -117,13 +119,15 @@ class Point:
 
     def function(self, like: sp.Expr, arguments: list, context: Any) -> Any:
         """A smooth stand-in with no symmetry: a lopsided hill, or its exponential if it has a sign."""
-        value = context.convert(self.number(like.func, "height"))
+        key = _key_of(like.func.__name__)
+        self.functions[key] = like
+        value = context.convert(self.number(key, "height"))
         for place, x in enumerate(arguments):
             slope, phase = (
-                context.convert(self.number(like.func, part, place)) for part in ("slope", "phase")
+                context.convert(self.number(key, part, place)) for part in ("slope", "phase")
             )
             value += slope * x - x * x / 2 + context.sin(x + sum(arguments) / 2 + phase) / 8
-        self.used[like.func,] = None
+
         return (
             context.exp(value)
             if like.is_nonnegative
@@ -141,8 +145,8 @@ class Point:
             if isinstance(like, sp.MatrixSymbol) and not position:
                 entries = [row[0] for row in value] if like.cols == 1 else value
                 found.append(f"{like.name} = {written(entries)}")
-            elif value is None:
-                found.append(self._described_function(like))
+            elif like in self.functions:
+                found += [self._described_function(like)] if position == ["height"] else []
             elif isinstance(like, sp.Symbol | sp.IndexedBase):
                 found.append(f"{like}{position or ''} = {written(value)}")
         return ", ".join(found)
@@ -158,7 +162,7 @@ class Point:
             for n, x in zip(places, names, strict=True)
         ]
         formula = " + ".join([values["height",], *terms])
-        use = function(*sp.symbols(names))
+        use = self.functions[function].func(*sp.symbols(names))
         wrapped = (
             f"exp({formula})"
             if use.is_nonnegative
@@ -167,6 +171,11 @@ class Point:
             else formula
         )
         return f"{use} = {wrapped}"
+
+
+@cache
+def _key_of(function: str) -> sp.Symbol:
+    return sp.Symbol(f"{function}()", real=True)
 
 
 def _obeys(like: sp.Expr, value: float) -> bool:

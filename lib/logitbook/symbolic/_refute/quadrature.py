@@ -17,7 +17,7 @@ Function = Callable[[float], complex]
 CENTRE = 1 / 64  # not 0, where an integrand is so often 0/0
 STRIDES = (1, 2, 3, 4.5, 7, 12, 21, 33)
 TOLERANCE = 1e-8  # of the coarser of two estimates; the finer one, which is used, is far better
-MOST_PANELS = 300
+MOST_PANELS = 120
 
 
 class NoValueError(ArithmeticError):
@@ -52,6 +52,8 @@ def integrate(
     g = _over_the_whole_line(f, lower, upper)
     peaks = _around_peaks(_over_the_whole_line(probe, lower, upper)) if probe else []
     edges, heights = zip(*sorted(_survey(g, peaks).items()), strict=True)
+    if not any(heights) and not peaks:
+        return 0j, 0.0
     floor = 1e-14 * max(heights)
     spans = [
         ends for ends, h in zip(pairwise(edges), pairwise(heights), strict=True) if max(h) >= floor
@@ -112,11 +114,14 @@ def _around_peaks(g: Callable) -> list[float]:
     return edges
 
 
-def cubature(f: Callable[[Any], complex], dimension: int) -> tuple[complex, float]:
+def cubature(
+    f: Callable[[Any], complex], dimension: int, probe: Callable | None = None
+) -> tuple[complex, float]:
     """The integral over all of space, by Gauss-Hermite rules that move to where the mass is."""
     fp = mpmath.fp
     if dimension == 1:
-        return integrate(lambda x: f(fp.matrix([x])), -math.inf, math.inf)
+        along = probe and (lambda x: probe(fp.matrix([x])))
+        return integrate(lambda x: f(fp.matrix([x])), -math.inf, math.inf, along)
     if dimension > 3:
         raise NoValueError
     centre, root = fp.zeros(dimension, 1), fp.eye(dimension)

@@ -52,9 +52,7 @@ def _by_newton(point: Point, premises: Sequence[Relational], enough: Any) -> boo
     for attempt in range(30):
         point.used.clear()
         gaps = list(_gaps(point, premises))
-        keys = [
-            key for key, x in point.used.items() if not (x is None or isinstance(x, int | list))
-        ]
+        keys = [key for key, x in point.used.items() if not isinstance(x, int | list)]
         if all(_holds(*gap, enough) for gap in gaps):
             return _snapped(point, premises, enough)
         # An inequality that fails is aimed a little inside its boundary.

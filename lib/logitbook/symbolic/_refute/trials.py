@@ -1,10 +1,12 @@
 """Try a step on numbers. They can refute it, and show where; they never prove it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from .._terms.indexing import Index
@@ -30,7 +32,7 @@ def try_relation(before: sp.Expr, relation: str, after: sp.Expr, premises: Premi
     """Raise if the relation fails at some point. False if no point gave both lines a value."""
     depth = max(map(quadratures, (before, after, *premises)))
     compared = False
-    for point in _points(SEEDS[min(depth, 2)], premises, before, after):
+    for point in _points(SEEDS[_cost((before, after), premises)], premises, before, after):
         left, right = _value(before, point), _value(after, point)
         if left is None or right is None:
             continue
@@ -48,7 +50,7 @@ def try_relation(before: sp.Expr, relation: str, after: sp.Expr, premises: Premi
 def _faults(left: Any, relation: str, right: Any) -> list:
     """By how much each entry fails the relation."""
     with mp.workdps(2 * DIGITS):
-        gaps = [0] if left == right else entries(left - right)
+        gaps = [0] if entries(left) == entries(right) else entries(left - right)
         if relation == "=":
             return gaps
         return [gap if gap.imag or (gap.real > 0) != (relation == ">=") else 0 for gap in gaps]
@@ -56,21 +58,24 @@ def _faults(left: Any, relation: str, right: Any) -> list:
 
 def _is_sure(before: sp.Expr, relation: str, after: sp.Expr, point: Point) -> bool:
     """Whether the fault is still there, and the same, when the errors are made differently."""
-    runs = [_shaken(line, point) for line in (before, after)]
-    if None in runs:
-        return False
-    one, other = (_faults(left, relation, right) for left, right in zip(*runs, strict=True))
-    return any(
-        b != 0 and (a == b or abs(b) > 100 * abs(a - b)) for a, b in zip(one, other, strict=False)
-    )
+
+    def same(one: list, other: list) -> bool:
+        return any(
+            b != 0 and (a == b or abs(b) > 100 * abs(a - b))
+            for a, b in zip(one, other, strict=False)
+        )
+
+    for careful in (False, True)[: 1 + bool(quadratures(before) or quadratures(after))]:
+        runs = [_shaken(line, point, careful) for line in (before, after)]
+        if None in runs or not same(*(_faults(a, relation, b) for a, b in zip(*runs, strict=True))):
+            return False
+    return True
 
 
-def _shaken(line: sp.Expr, point: Point) -> Any:
+def _shaken(line: sp.Expr, point: Point, careful: bool) -> Any:
     """The line worked out twice, or None if it divides by what is only rounding error."""
-    trials = [Trial(point, shake) for shake, _ in SHAKEN]
-    values = [
-        _worked_out(line, trial, digits) for trial, (_, digits) in zip(trials, SHAKEN, strict=True)
-    ]
+    trials = {Trial(point, shake, careful=careful): digits for shake, digits in SHAKEN}
+    values = [_worked_out(line, trial, digits) for trial, digits in trials.items()]
     # A quadrature may divide more often in one run than in the other. It states its own error.
     pairs = () if quadratures(line) else zip(*(trial.divisors for trial in trials), strict=False)
     steady = all(abs(a - b) <= 1e-3 * abs(b) for a, b in pairs)
@@ -85,7 +90,7 @@ def _verdict(
         left, right = (compiled(line, mp)(Trial(point), {MEMO: {}}) for line in (before, after))
     where = f" at {point.describe()}" if point.used else ""
     others = [*_points(range(len(ORDINARY)), premises, before, after)][
-        : 1 if max(map(quadratures, (before, after))) > 1 else None
+        : 1 if _cost((before, after), premises) > 1 else None
     ]
     points = [*dict.fromkeys([point, *others])] if point.used else [point]
     kind = (
@@ -102,38 +107,42 @@ def _verdict(
 
 def try_order(before: sp.Expr, after: sp.Expr, size: sp.Limit, premises: Premises) -> None:
     """Raise if error/order is seen to grow without bound."""
-    for point, runs in _approaches((before, after, size.args[0]), size, premises):
-        first, second, third = (
-            max(map(abs, entries(a - b))) / abs(order) if order else 0 for a, b, order in runs
+
+    def grows(run: list) -> bool:
+        first, second, third = (max(map(abs, entries(a - b))) / abs(order) for a, b, order in run)
+        return second - first > 1e-3 * first and third - second > 1.9 * (second - first)
+
+    if found := _on_the_way((before, after, size.args[0]), size, premises, grows):
+        where = f" at {found[0].describe()}" if found[0].used else ""
+        raise DerivationError(
+            f"The error is larger than O({size.args[0]}){where}: their ratio grows without bound.",
+            wrong=True,
         )
-        if second - first > 1e-3 * first and third - second > 1.9 * (second - first):
-            where = f" at {point.describe()}" if point.used else ""
-            raise DerivationError(
-                f"The error is larger than O({size.args[0]}){where}: their ratio grows without bound.",
-                wrong=True,
-            )
 
 
 def try_closeness_near(
     before: sp.Expr, after: sp.Expr, where: sp.Limit, premises: Premises
 ) -> None:
     """Raise if the lines stay apart where the approximation that was put in becomes exact."""
-    for _, runs in _approaches((before, after), where, premises):
-        _, second, third = (_distance(*run) for run in runs)
-        if third > 1e-3 and third > 0.9 * second:
-            raise DerivationError(
-                f"The step is wrong: as {where.args[1]} tends to {where.args[2]}, the line before is near "
-                f"{written(runs[2][0], 6)} and this line is near {written(runs[2][1], 6)}. "
-                "What was dropped is not small here: keep more terms.",
-                wrong=True,
-            )
+
+    def stays(run: list) -> bool:
+        return _distance(*run[2]) > max(1e-3, 0.9 * _distance(*run[1]))
+
+    if found := _on_the_way((before, after), where, premises, stays):
+        left, right = (written(value, 6) for value in found[1][2])
+        raise DerivationError(
+            f"The step is wrong: as {where.args[1]} tends to {where.args[2]}, the line before is "
+            f"near {left} and this line is near {right}. What was dropped is not small here: "
+            "keep more terms.",
+            wrong=True,
+        )
 
 
 def try_closeness(before: sp.Expr, after: sp.Expr, tolerance: float, premises: Premises) -> None:
     """Raise if the lines are hardly anywhere close."""
     if variables(before) - variables(after) and variables(after) - variables(before):
         return  # nothing ties the symbols of one to those of the other
-    depth = min(max(map(quadratures, (before, after, *premises))), 2)
+    depth = _cost((before, after), premises)
     pairs = [
         (_value(before, p), _value(after, p))
         for p in _points(SEEDS[depth], premises, before, after)
@@ -154,35 +163,50 @@ def _distance(a: Any, b: Any) -> Any:
     return max(map(abs, entries(a - b))) / max(1, *map(abs, entries(a) + entries(b)))
 
 
-def _approaches(
-    lines: Sequence[sp.Expr], where: sp.Limit, premises: Premises
-) -> Iterator[tuple[Point, list]]:
-    """The lines at three places on the way to a limit, wherever their difference is sure."""
+def _on_the_way(
+    lines: Sequence[sp.Expr], where: sp.Limit, premises: Premises, fails: Callable[[list], bool]
+) -> tuple[Point, list] | None:
+    """A point at which the lines, at three places on the way to a limit, surely fail a test."""
     _, x, target, _ = where.args
 
-    def run(point: Point, side: int, far: int, shake: int, digits: int) -> list:
-        trial = Trial(point, shake)
+    def run(point: Point, side: int, shake: int, digits: int) -> list:
+        trial = Trial(point, shake, careful=bool(shake))
         with mp.workdps(digits + 80):
-            place = approaching(compiled(target, mp)(trial, {MEMO: {}}), side, mp.mpf(far))
-            return [
-                compiled(line, mp)(trial, {x: int(place) if x.is_integer else place, MEMO: {}})
-                for line in lines
-            ]
+            end = compiled(target, mp)(trial, {MEMO: {}})
+            places = (approaching(end, side, mp.mpf(far)) for far in (10**3, 10**6, 10**12))
+            scopes = [{x: int(place) if x.is_integer else place, MEMO: {}} for place in places]
+            return [[compiled(line, mp)(trial, scope) for line in lines] for scope in scopes]
 
-    for point in _points(MODERATE[:: 1 + any(map(quadratures, lines))], premises, *lines):
+    for point in _points(MODERATE[:: 1 + _cost(lines, premises)], premises, *lines):
         for side in sides(where):
             point.used.clear()
-            try:
-                runs = [
-                    [run(point, side, far, *how) for how in SHAKEN]
-                    for far in (10**3, 10**6, 10**12)
-                ]
-            except (ArithmeticError, TypeError, ValueError):
-                continue
-            with mp.workdps(140):
-                gaps = [[max(map(abs, entries(r[0] - r[1]))) for r in pair] for pair in runs]
-                if all(abs(b) > 100 * abs(a - b) for a, b in gaps):
-                    yield point, [pair[1] for pair in runs]
+            with suppress(ArithmeticError, TypeError), mp.workdps(140):
+                if fails(run(point, side, 0, DIGITS)):
+                    runs = [run(point, side, *how) for how in SHAKEN]
+                    one, other = ([max(map(abs, entries(a - b))) for a, b, *_ in r] for r in runs)
+                    sure = all(abs(b) > 100 * abs(a - b) for a, b in zip(one, other, strict=True))
+                    if sure and fails(runs[1]):
+                        return point, runs[1]
+    return None
+
+
+def _cost(lines: Sequence[sp.Expr], premises: Premises) -> int:
+    """Which of SEEDS can be afforded. To meet a premise on a function is as slow as a quadrature."""
+    searching = any(contains(premise, AppliedUndef) for premise in premises)
+    nodes = [node for line in lines for node in parts(line)]
+    repeated = any(isinstance(node, sp.Limit) and quadratures(node) for node in nodes)
+    return (
+        2
+        if repeated or _over_a_vector(nodes)
+        else min(2, max(searching, *map(quadratures, (*lines, *premises))))
+    )
+
+
+def _over_a_vector(nodes: list[sp.Basic]) -> bool:
+    return any(
+        isinstance(node, sp.Integral) and not all(x.is_Symbol for x in node.variables)
+        for node in nodes
+    )
 
 
 @lru_cache(maxsize=1024)  # each line is compared twice, with the one before and the one after
@@ -221,7 +245,7 @@ def _points(seeds: Sequence[int], premises: Premises, *lines: sp.Expr) -> Iterat
         for _, *ends in node.limits
         for s in sp.Tuple(*ends).free_symbols
     }
-    small = any(isinstance(node, sp.Integral) and not node.variables[0].is_Symbol for node in nodes)
+    small = _over_a_vector(nodes)
     found = [point for seed in seeds if (point := _point(seed, premises, subscripts, small))]
     spares = (
         _point(seed, premises, subscripts, small) for seed in range(len(PLANS), 3 * len(PLANS))

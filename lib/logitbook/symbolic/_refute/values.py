@@ -48,7 +48,7 @@ EXACT: dict[Any, Callable] = {
     sp.Ne: operator.ne,
 }
 RENAMED = {"ceiling": "ceil", "conjugate": "conj", "factorial2": "fac2"}
-MOST_BITS = 200  # of an exponent: beyond that, mpmath would work for ever
+MOST_BITS = 1000  # of an exponent: beyond that, mpmath would work for ever
 MOST_TERMS = 100_000
 
 

@@ -15,6 +15,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from ..errors import DerivationError
 from .indexing import Index
+from .patience import evaluating
 
 Shape = tuple[sp.Expr, sp.Expr]
 ONE = sp.S.One
@@ -77,7 +78,7 @@ class Array(sp.MatrixExpr):
 
 class _Declared(Array, sp.MatrixSymbol):
     def __new__(cls, name: str, size: sp.Expr | int) -> "_Declared":
-        return sp.Basic.__new__(cls, Str(str(name)), sp.sympify(size, strict=True))
+        return sp.Basic.__new__(cls, Str(str(name)), _worked_out(sp.sympify(size, strict=True)))
 
     @property
     def size(self) -> sp.Expr:
@@ -240,9 +241,16 @@ def described(size: Shape) -> str:
     return "a number" if size == SCALAR else f"{size[0]} × {size[1]}"
 
 
+def _worked_out(number: sp.Expr) -> sp.Expr:
+    if number.is_Atom:
+        return number
+    with evaluating():
+        return number.doit()
+
+
 def differentiations(derivative: sp.Derivative) -> list[sp.Expr]:
     """The variables of a derivative, innermost first, with repeats."""
-    counts = [(variable, count.doit()) for variable, count in derivative.variable_count]
+    counts = [(variable, _worked_out(count)) for variable, count in derivative.variable_count]
     if not all(count.is_Integer and count <= 20 for _, count in counts):
         raise DerivationError("The order of a derivative must be a whole number, at most 20.")
     return [variable for variable, count in counts for _ in range(count)]
@@ -308,10 +316,11 @@ def power(base: Any, exponent: Any) -> sp.Expr:
     base, exponent = adopted(base), adopted(exponent)
     if is_scalar(base):
         return base**exponent
-    if not exponent.doit().is_Integer or abs(exponent.doit()) > 20:
+    exponent = _worked_out(exponent)
+    if not exponent.is_Integer or abs(exponent) > 20:
         raise DerivationError(f"A matrix can have only whole powers up to 20, not {exponent}.")
     _square(base, "have a power or an inverse")
-    return Power(base, exponent.doit())
+    return Power(base, exponent)
 
 
 def transposed(array: Any) -> sp.Expr:
@@ -382,7 +391,7 @@ def _translated(node: sp.Basic) -> sp.Basic:
     if isinstance(node, sp.MatrixSlice):
         spans = zip(node.args[1:], node.parent.shape, strict=True)
         key = (
-            slice(None) if (a, b) == (0, n) else a if (b - a).doit() == 1 else slice(a, b)
+            slice(None) if (a, b) == (0, n) else a if _worked_out(b - a) == 1 else slice(a, b)
             for (a, b, _), n in spans
         )
         return entry(adopted(node.parent), tuple(key))
@@ -407,9 +416,8 @@ def _with_ranges(node: sp.Expr) -> sp.Expr:
             if ends not in ([], [-sp.oo, sp.oo]) or variable.shape[1] != 1:
                 raise DerivationError("Integrate over the whole of a vector, as in Integral(f, w).")
             ends = [-sp.oo, sp.oo]
-        elif isinstance(variable, sp.Dummy) and ends[:1] == [0] and body.has(MatrixElement):
-            # SymPy wrote out an entry of a product, and counted from 0.
-            index = Index(variable.name, ONE, (ends[1] + 1).doit())
+        elif ends[:1] == [0] and not isinstance(node, sp.Integral) and _only_counts(variable, body):
+            index = Index(variable.name, ONE, _worked_out(ends[1] + 1))  # SymPy counts from 0
             body, variable, ends = body.xreplace({variable: index}), index, list(index.span)
         ranges.append((variable, *map(adopted, ends)))
     body = adopted(body)
@@ -419,6 +427,13 @@ def _with_ranges(node: sp.Expr) -> sp.Expr:
         )
     same = body == node.function and ranges == [tuple(limit) for limit in node.limits]
     return node if same else node.func(body, *ranges)
+
+
+def _only_counts(variable: sp.Symbol, body: sp.Expr) -> bool:
+    """Whether the variable stands nowhere but as the row or column of an entry."""
+    found = (e for e in body.atoms(MatrixElement, Entry) if not e.args[0].has(variable))
+    plain = {e: ONE for e in found if all(p == variable or not p.has(variable) for p in e.args[1:])}
+    return body.has(variable) and not body.xreplace(plain).has(variable)
 
 
 def _joined(node: sp.Basic, parts: list[sp.Expr]) -> sp.Basic:

@@ -38,6 +38,7 @@ def as_line(value: object) -> sp.Expr:
     if isinstance(value, bool) or not isinstance(value, sp.Expr | sp.MatrixBase | int | float):
         raise DerivationError(f"A line must be a SymPy expression, not {value!r}.")
     line = adopted(value)
+    shape(line)  # refuses shapes that do not fit
     for node in parts(line):
         if node.is_Float:
             exact = sp.nsimplify(abs(node), rational=True, tolerance=1e-14 * abs(node))

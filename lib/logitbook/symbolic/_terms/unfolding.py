@@ -16,6 +16,7 @@ from .arrays import (
     Times,
     Transposed,
     differentiations,
+    is_scalar,
     shape,
 )
 from .indexing import Index, is_plain_range, lies_within
@@ -59,8 +60,11 @@ def unfold(expression: sp.Basic, bindings: Bindings | None = None) -> sp.Expr:
 
 
 def _rebuilt(node: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
-    if isinstance(node, Dot):
-        return Form(Times(Transposed(arguments[0]), arguments[1]))
+    if isinstance(node, Dot | Form):
+        factors = [Transposed(arguments[0]), arguments[1]] if isinstance(node, Dot) else arguments
+        numbers, arrays = sp.sift(_factors(Times(*factors)), is_scalar, binary=True)
+        numbers = [Form(x) if isinstance(x, sp.MatrixExpr) else x for x in numbers]
+        return sp.Mul(*numbers, Form(Times(*arrays)) if arrays else 1)
     if isinstance(node, Entry | Slice):
         lengths = shape(arguments[0])
         pairs = zip(arguments[1:], lengths, strict=True)
@@ -76,6 +80,10 @@ def _rebuilt(node: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
         # Said aloud, or SymPy's cache may answer with what another thread has just typed.
         return node.func(*arguments, evaluate=True)
     return node.func(*arguments)
+
+
+def _factors(node: sp.Expr) -> list[sp.Expr]:
+    return [f for part in node.args for f in _factors(part)] if isinstance(node, Times) else [node]
 
 
 def _is_huge(node: sp.Basic, arguments: list[sp.Expr]) -> bool:
