@@ -40,8 +40,10 @@ def nbval(path):
 
 def test_pictures_are_drawn_but_not_stored(stored):
     path, executed = stored
-    pictures = [output.data["text/html"].count("<img") for output in executed.cells[-3].outputs]
-    assert pictures == [1, 3, 0]
+    pictures = [
+        output.data.get("text/html", "").count("<img") for output in executed.cells[-3].outputs
+    ]
+    assert pictures == [1, 0, 3, 0, 0]  # each picture is followed by its caption
     text = path.read_text(encoding="utf-8")
     assert "base64" not in text
     assert "Run this cell to draw the slider. They rise too." in text

@@ -74,4 +74,4 @@ def test_a_slider_works_once_its_cell_is_run(desktop, lab):
     figure.get_by_role("slider").click(position={"x": 2, "y": 5})
     desktop.keyboard.press("ArrowRight")
     expect(figure.locator("img:visible")).to_have_attribute("data-value", "2")
-    figure.locator("figcaption mjx-container").wait_for()
+    desktop.locator(".jp-OutputArea .jp-RenderedMarkdown mjx-container").first.wait_for()

@@ -5,6 +5,7 @@ What is true is settled here, by NumPy on a small tree of tuples, and owes nothi
 
 import random
 import sys
+import time
 from collections import Counter
 
 import numpy as np
@@ -356,6 +357,7 @@ if __name__ == "__main__":
 
     with_numbers, counts = trials.try_relation, Counter()
     for seed in range(*map(int, sys.argv[1:])):
+        started = time.process_time()
         true, false = random_step(seed)
         trials.try_relation = with_numbers
         found = {"true": (true, verdict(*true))}
@@ -365,5 +367,7 @@ if __name__ == "__main__":
             counts[truth, outcome] += 1
             if (truth == "true") != (outcome == "proved"):
                 print(seed, truth, outcome, step, flush=True)
+        if time.process_time() - started > 5:
+            print(seed, "was slow", flush=True)
         if seed % 100 == 99:
             print(seed, dict(counts), flush=True)

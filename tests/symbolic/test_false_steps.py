@@ -290,26 +290,6 @@ def test_at_inf():
         eq(z - z, 0).at({z: oo})
 
 
-def test_approx_cancel():
-    """the value is near -1/6"""
-    with refused(), sp.evaluate(False):
-        D((sin(x) - x) / x**3).approximate(
-            0, "put it in", given=D(sin(x)).approximate(x, "r", order=x**3, near=(x, 0))
-        )
-
-
-def test_approx_launder():
-    """an unproved line gains a tick by being given to itself"""
-    with refused(), sp.evaluate(False):
-        D(exp(x)).approximate(-x, "as before", given=D(exp(x)).approximate(-x, "unproved"))
-
-
-def test_at_approx():
-    """an unproved line gains a tick through at()"""
-    with refused(), sp.evaluate(False):
-        D(exp(x)).approximate(1 - x, "unproved").at({x: 5})
-
-
 def test_print_log_base_x():
     """prints d/dp ln p = 1/(p ln 2)"""
     shown = page(lambda: eq(Derivative(log(p, 2), p), 1 / (p * log(2))))

@@ -77,3 +77,24 @@ def test_a_reason_stays_text():
     shown, about = Derivation(x).step(x, "<script>50% of a_b</script>")._repr_mimebundle_()
     assert "<script>" not in shown["text/markdown"] + html.derivation(about["logitbook"])
     assert "50% of a&#95;b" in shown["text/markdown"]
+
+
+def test_matrix_lines_are_printed_as_typed():
+    M = sp.Symbol("M", integer=True, positive=True)
+    (i,) = indices("i", M)
+    m, S, Phi = Vector("m_N", M), PositiveDefinite("Sigma", M), sp.MatrixSymbol("P", M, M)
+    with sp.evaluate(False):
+        printed = {
+            Phi - 2 * S * Phi: r"\mathbf{P} - 2\,\boldsymbol{\Sigma}\,\mathbf{P}",
+            (S * Phi).I.T: r"[(\boldsymbol{\Sigma}\,\mathbf{P})^{-1}]^{\mathsf T}",
+            m.T * m * S: r"(\mathbf{m}_{N}^{\mathsf T}\,\mathbf{m}_{N})\,\boldsymbol{\Sigma}",
+            S[i, 1] * m[i]: r"\Sigma_{i 1}\,{m_{N}}_{i}",
+            Derivative(
+                Phi * m, m
+            ): r"\nabla_{\mathbf{m}_{N}} (\mathbf{P}\,\mathbf{m}_{N})^{\mathsf T}",
+            total(a[indices("i", M, first=0)], *indices("i", M, first=0)): r"\sum_{i=0}^{M} a_{i}",
+            log(v, 2): r"\log_{2} v",
+            define("a + b", x + b) * x: r"(a + b)\,x",
+            define("f(#1)", x * u, x, u)(b, v): "f(b)(v)",
+        }
+    assert {line: latex(line) for line in printed} == printed

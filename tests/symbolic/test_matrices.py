@@ -86,7 +86,7 @@ def test_reweighted_least_squares():
         H.I * (H * w - Phi.T * (y - t)),
         H.I * Phi.T * R * z,
     )
-    assert r"\boldsymbol{\Phi} \text{ invertible}" in repr(done)
+    assert r"\nabla_{\mathbf{w}} E \text{ invertible}" in repr(done)
 
 
 def test_completing_the_square():

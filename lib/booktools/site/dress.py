@@ -87,6 +87,10 @@ def _dress_cell(cell: NotebookNode, medium: Medium) -> Iterator[NotebookNode]:
 
 def _dress_outputs(notebook: NotebookNode, name: str, medium: Medium) -> None:
     chapter, figures = name.partition("-")[0].lstrip("0"), count(1)
+    for cell in (
+        cell for cell in notebook.cells if "outputs" in cell
+    ):  # a figure sets its own caption
+        cell.outputs = [output for output in cell.outputs if about(output).get("kind") != "caption"]
     for output in notebooks.outputs(notebook):
         details = about(output)
         if details.get("kind") in ("figure", "slider"):

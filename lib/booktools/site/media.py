@@ -57,7 +57,10 @@ class Web:
         """Pictures go into files of their own, which keeps the page small."""
         folder = self.folder / "_images"
         html = PICTURE.sub(lambda png: f"../_images/{save_picture(png[1], folder)}", html)
-        return raw("html", html.replace("<figcaption>", f"<figcaption><b>Figure {number}.</b> "))
+        caption = (
+            f"<figcaption><b>Figure {number}.</b> {inline_html(about['caption'])}</figcaption>"
+        )
+        return raw("html", html.replace("</figure>", f"{caption}</figure>"))
 
     def formulas(self, formulas: list[str]) -> str:
         """Side by side, as many to a line as fit."""

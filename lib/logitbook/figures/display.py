@@ -14,7 +14,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from logitbook._support.markup import in_notebook, inline_html
+from logitbook._support.markup import in_notebook, inline_html, inline_markdown
 
 DOTS_PER_INCH = 180
 PIXELS_PER_INCH = 104  # on the page, where it makes the labels a little smaller than the prose
@@ -114,7 +114,7 @@ def placeholder(about: dict[str, Any]) -> dict[str, str]:
     """What stands in a figure's place until it is drawn."""
     words = f"Run this cell to draw the {about['kind']}. {about['alt']}"
     note = f'<p style="border: 1px dashed #888; padding: 1em"><em>{escape(words)}</em></p>'
-    return {"text/html": _captioned(note, about), "text/plain": about["caption"]}
+    return {"text/html": _framed(note, about), "text/plain": about["caption"]}
 
 
 def _publish(about: dict[str, Any], render: Callable[[], str]) -> None:
@@ -123,13 +123,16 @@ def _publish(about: dict[str, Any], render: Callable[[], str]) -> None:
     metadata = {"logitbook": about}
     waiting = placeholder(about)
     output = display(waiting, raw=True, metadata=metadata, display_id=True)
-    output.update(waiting | {"text/html": _captioned(render(), about)}, raw=True, metadata=metadata)
+    output.update(waiting | {"text/html": _framed(render(), about)}, raw=True, metadata=metadata)
+    # Apart from the picture, because Colab and VS Code typeset maths in Markdown only.
+    caption = {"text/markdown": inline_markdown(about["caption"])}
+    display(caption, raw=True, metadata={"logitbook": {"kind": "caption"}})
 
 
-def _captioned(body: str, about: dict[str, Any]) -> str:
+def _framed(body: str, about: dict[str, Any]) -> str:
     return (
         f'<figure class="{about["kind"]}" style="max-width: 728px; margin: 0.5em auto">{body}'
-        f"<figcaption>{inline_html(about['caption'])}</figcaption></figure>"
+        "</figure>"
     )
 
 

@@ -54,7 +54,7 @@ def table(
         for pairs in map(zip, rows, plain[1:])
     ]
     words = [all(isinstance(row[n], str | None) for row in rows) for n in range(len(headings))]
-    # Colab and VS Code typeset maths in Markdown only. The other forms are for the site and the PDF.
+    # Colab and VS Code typeset maths in Markdown only. The site and the PDF use the others.
     bundle = {"text/markdown": _markdown(typeset, words, caption), "text/plain": text}
     about = {"html": _html(typeset, words, caption), "latex": _latex(typeset, words, caption)}
     display(bundle, raw=True, metadata={"logitbook": {"kind": "table", **about}})

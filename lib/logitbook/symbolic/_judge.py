@@ -52,7 +52,7 @@ class Step:
             premises=tuple(dict.fromkeys(self.chain.premises + premises))
         )
         if isinstance(fact, sp.Eq):
-            self.facts.append(steps.as_fact(*fact.args, premises))
+            self.facts.append(steps.as_fact(fact.lhs, fact.rhs, premises))
         if not isinstance(fact, Chain):
             return
         self.line = self.line._replace(inherited=self.line.inherited | fact.marks)
@@ -66,7 +66,8 @@ class Step:
             self.facts.append(steps.as_fact(fact.start, fact.last, premises))
         else:
             raise DerivationError(
-                "A given derivation is not an equality. Use approximate() to carry an approximation on."
+                "A given derivation is not an equality. Use approximate() to carry an "
+                "approximation on."
             )
 
     def try_on_numbers(self) -> bool:
@@ -100,7 +101,8 @@ class Step:
         if not proved:
             refuted = ", though no number refutes it" if tried else ", nor could numbers try it"
             raise DerivationError(
-                f"SymPy could not decide this step{refuted}. {steps.advice((self.before, self.after), prover)}"
+                f"SymPy could not decide this step{refuted}. "
+                f"{steps.advice((self.before, self.after), prover)}"
             )
         return self.added(tried, by_the_lemma=prover.used_the_lemma)
 
@@ -108,7 +110,8 @@ class Step:
         if not tried:
             raise DerivationError(
                 "The step could not be tried on numbers: a line has no finite value, or an "
-                "integral does not converge. A line that is meant only formally takes numeric=False."
+                "integral does not converge. A line that is meant only formally takes "
+                "numeric=False."
             )
         return self.chain._replace(lines=(*self.chain.lines, self.line._replace(**changes)))  # type: ignore[arg-type]
 
@@ -139,7 +142,9 @@ def same_slope_and_limit(new: Step) -> Chain:
         raise DerivationError("slope= and limit= must be derivations, made of equalities.")
     tried, prover = new.try_on_numbers(), new.prover()
     return new.proved(
-        steps.by_slope_and_limit(new.before, new.after, *new.chains, prover), prover, tried
+        steps.by_slope_and_limit(new.before, new.after, new.chains[0], new.chains[1], prover),
+        prover,
+        tried,
     )
 
 

@@ -77,7 +77,7 @@ class Derivation:
 
     @property
     def marks(self) -> frozenset[str]:
-        """Which of "assumed", "approximate" and "formal" apply to this chain, or to one that it uses."""
+        """Which of "assumed", "approximate" and "formal" apply to it, or to a chain it uses."""
         return self._chain.marks
 
     def step(

@@ -28,6 +28,7 @@ class DerivationError(ValueError):
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback, which would be all about the library."""
-        if self._show_right_lines:
-            self._show_right_lines()
+        show, self._show_right_lines = self._show_right_lines, None  # it may ask twice
+        if show:
+            show()
         return [f"{type(self).__name__}: {self}"]

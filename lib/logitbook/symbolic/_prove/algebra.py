@@ -4,7 +4,6 @@
 only rewrites the expression into an equal one: it may fail to reach zero, but not reach it wrongly.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
@@ -120,6 +119,12 @@ def _factor(expression: sp.Expr) -> sp.Expr:
     return sp.factor(sp.together(expression))
 
 
+def factored(expression: sp.Expr) -> sp.Expr:
+    """Over one denominator and in factors. To SymPy, exp(1000x) would have degree 1000."""
+    plain, back = without_exponentials(expression)
+    return _factor(plain).xreplace(back)
+
+
 def _split_log(argument: sp.Expr) -> sp.Expr:
     return sp.expand_log(sp.log(argument), factor=True)
 
@@ -135,21 +140,21 @@ def _as_polynomial(expression: sp.Expr) -> sp.Expr:
 
 def without_exponentials(expression: sp.Expr) -> tuple[sp.Expr, dict[sp.Dummy, sp.Expr]]:
     exponents = {
-        e: [term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(sp.expand(e.args[0]))]
+        e: [t.as_coeff_Mul(rational=True) for t in sp.Add.make_args(sp.expand(e.args[0])) if t != 0]
         for e in expression.atoms(sp.exp)
     }
-    denominators: dict[sp.Expr, int] = defaultdict(lambda: 1)
+    steps: dict[sp.Expr, sp.Expr] = {}  # the largest that divides every multiple of a unit
     for multiple, unit in (pair for pairs in exponents.values() for pair in pairs):
-        denominators[unit] = math.lcm(denominators[unit], multiple.q)
+        steps[unit] = abs(multiple.gcd(steps.get(unit, multiple)))
     variable = {
         unit: sp.Dummy(positive=True) if unit.is_real else sp.Dummy()
-        for unit in sorted(denominators, key=sp.default_sort_key)
+        for unit in sorted(steps, key=sp.default_sort_key)
     }
     forth = {
-        e: sp.Mul(*(variable[unit] ** (multiple * denominators[unit]) for multiple, unit in pairs))
+        e: sp.Mul(*(variable[unit] ** (multiple / steps[unit]) for multiple, unit in pairs))
         for e, pairs in exponents.items()
     }
-    back = {variable[unit]: sp.exp(unit / denominators[unit]) for unit in variable}
+    back = {variable[unit]: sp.exp(unit * steps[unit]) for unit in variable}
     return expression.xreplace(forth), back
 
 

@@ -37,7 +37,7 @@ def is_inverse(letter: Letter) -> bool:
     return whole and not letter.diagonal
 
 
-def _matrix(factor: sp.Expr, backwards: bool) -> Word:
+def as_letter(factor: sp.Expr, backwards: bool = False) -> Word:
     array, row, column = factor.args
     word = (
         Letter(factor.func(array, row_of(row.span), column_of(column.span)), row.span, column.span),
@@ -97,7 +97,7 @@ def _walk(start: Index | None, edges: list[sp.Expr], weights: dict[Index, Word])
         edges.remove(edge)
         backwards = edge.args[1] != here
         here = edge.args[1 if backwards else 2]
-        word = joined(word, _matrix(edge, backwards), weights.get(here, ()))
+        word = joined(word, as_letter(edge, backwards), weights.get(here, ()))
         if here not in weights:
             break
     return word if start is None else joined(word, _column(here, here in weights))

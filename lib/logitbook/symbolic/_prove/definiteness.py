@@ -15,7 +15,7 @@ SignsOf = Callable[[sp.Expr], Signs | None]
 
 
 def of_table(table: Table, signs_of: SignsOf) -> Signs:
-    """The signs that the eigenvalues may have. It is REAL unless the matrix is seen to be symmetric."""
+    """The signs that the eigenvalues may have. REAL stands for anything at all."""
     total = as_sum(table.body, *table.bound)
     return REAL if total is None else _of_sum(total.items(), signs_of)
 

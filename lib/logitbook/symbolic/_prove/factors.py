@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from .algebra import factored
 from .atoms import hidden
 from .ranges import NEGATIVE
 from .signs import Known
@@ -17,7 +18,7 @@ def factors(product: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
             yield base, power
             continue
         plain, back = hidden(base)
-        for part in sp.Mul.make_args(sp.factor(sp.together(plain))):
+        for part in sp.Mul.make_args(factored(plain)):
             inner, times = (part, sp.S.One) if isinstance(part, sp.exp) else part.as_base_exp()
             whole = times.is_Integer or power == 1
             yield (

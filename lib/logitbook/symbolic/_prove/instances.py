@@ -44,7 +44,8 @@ def require_conditions(
         )
     if shape(symbol) != shape(value):
         raise DerivationError(
-            f"The shapes do not fit: {symbol} is {described(shape(symbol))}, and its value is {described(shape(value))}."
+            f"The shapes do not fit: {symbol} is {described(shape(symbol))}, and its value is "
+            f"{described(shape(value))}."
         )
     nodes = [node for line in lines for node in parts(line)]
     sizes = [index.upper for line in lines for index in free_indices(line)]

@@ -17,7 +17,7 @@ from .atoms import (
     fresh,
     hidden,
 )
-from .chains import as_sum, as_trace, chains, is_inverse
+from .chains import as_letter, as_sum, as_trace, chains, is_inverse
 from .entries import summed
 from .signs import Known
 from .sums import apart, opened
@@ -41,7 +41,7 @@ def tables(line: sp.Basic, kind: type) -> list[Table]:
 def simplified(
     line: sp.Expr, premises: Sequence[Sum], normal: Normalise, known: Known, doubtful: list[sp.Expr]
 ) -> sp.Expr:
-    """An equal line in which matrices have cancelled. `doubtful` gains what could not be divided by."""
+    """The line with its matrices cancelled. `doubtful` gains what it could not divide by."""
     for _ in range(3):
         if not premises and not line.has(InverseEntry, Determinant):
             break
@@ -110,7 +110,7 @@ def _is_entry(factor: sp.Expr) -> bool:
 
 def defining(table: Table, matrix: Sum) -> Iterator[Sum]:
     row, column = (fresh(index.span) for index in table.bound)
-    (inverse,) = as_sum(InverseEntry(table, row, column), row, column) or ()
+    inverse = as_letter(InverseEntry(table, row, column))
     for left, right in ((inverse, ()), ((), inverse)):
         yield collected([*between(left, matrix, right), ((), -sp.S.One)])
 
@@ -144,7 +144,7 @@ def _inverses_for_determinants(line: sp.Expr, normal: Normalise, known: Known) -
 
 
 def _without_rank_one_updates(line: sp.Expr, normal: Normalise, known: Known) -> sp.Expr:
-    """Sherman and Morrison's formula for (P + uvᵀ)⁻¹, and its twin for |P + uvᵀ|, if P has an inverse."""
+    """Sherman and Morrison's (P + uvᵀ)⁻¹, and likewise |P + uvᵀ|, if P has an inverse."""
 
     def replaced(node: sp.Expr) -> sp.Expr:
         i, j, a, b = (fresh(node.args[0].bound[0].span) for _ in range(4))

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from .._terms.arrays import Vector, differentiations
+from .._terms.arrays import differentiations
 from .._terms.indexing import Index, free_indices
 from .._terms.lines import sides
 from . import factors, gaussians, integrals, inverses, limits, premises, sums
-from .algebra import terms
 from .atoms import (
     Cell,
     Determinant,
@@ -22,7 +21,6 @@ from .atoms import (
     HeldSum,
     InverseEntry,
     Opaque,
-    SymmetricTable,
     Table,
     Total,
     Unsure,
@@ -35,8 +33,10 @@ from .chains import as_sum
 from .convergence import series_converges
 from .derivatives import owner, slope
 from .entries import Slope, Substituted
+from .held import along, held_as
 from .premises import Rule, Symbols
 from .signs import Known
+from .tables import Tables, of_plain_matrix
 from .words import Sum
 from .zero import is_zero
 
@@ -62,13 +62,12 @@ class Normaliser:
     write_out: bool = True  # sums and matrices whose size is a number
     known: Known = field(default_factory=Known)
     held: list[Held] = field(default_factory=list)
-    unfinished: bool = False  # whether more effort might do a product
+    unfinished: bool = False  # whether more effort might do a sum or a product
     hints: list[str] = field(default_factory=list)
     doubtful: list[sp.Expr] = field(default_factory=list)  # what it could not divide by
     _rules: list[Rule] = field(default_factory=list)
     _relations: list[tuple[Sum, Symbols]] = field(default_factory=list)
-    _tables: list[Table] = field(default_factory=list)
-    _spellings: dict[Table, Table] = field(default_factory=dict)  # other forms of those tables
+    _tables: Tables = field(default_factory=Tables)
     _done: dict[tuple, sp.Expr] = field(default_factory=dict)
 
     def learn(self, left: sp.Expr, right: sp.Expr, fixed: Symbols) -> None:
@@ -84,7 +83,7 @@ class Normaliser:
         over = free_indices(left - right)
         if rule := premises.solved(left, right, fixed, scope.known):
             self._rules.append(rule)
-        # A rule for an entry applies everywhere. One for a product must be found inside longer ones.
+        # A rule for an entry applies everywhere. A product must be found inside longer ones.
         product = (left - right).has(Total) and (rule is None or isinstance(rule.atom, Total))
         if product and len(over) in (1, 2) and (matrix := as_sum(left - right, *over)):
             self._relations.append((matrix, fixed))
@@ -104,7 +103,7 @@ class Normaliser:
         usable = [matrix for matrix, fixed in self._relations if not fixed & scope.varied]
         expression = self(expression, scope)
         inverted = inverses.tables(expression, InverseEntry)
-        for spelling, table in self._spellings.items():
+        for spelling, table in self._tables.spellings.items():
             if table in inverted and (matrix := as_sum(spelling.body, *spelling.bound)):
                 usable += inverses.defining(table, matrix)
         return inverses.simplified(
@@ -119,7 +118,8 @@ class Normaliser:
         if isinstance(node, Total):
             return self._add_up(node.body, node.bound, scope)
         if isinstance(node, Table):
-            return self._table(node, scope)
+            body, over = sums.opened(node.body, node.bound)
+            return self._tables.named(self(body, scope), over)
         if isinstance(node, sp.Sum | sp.Product | sp.Integral):
             *inner, (variable, lower, upper) = node.limits
             body = node.func(node.function, *inner) if inner else node.function
@@ -142,7 +142,7 @@ class Normaliser:
         if isinstance(node, sp.Subs):
             return self(Substituted(node.expr, *node.variables, *node.point), scope)
         if isinstance(node, Substituted):
-            return self._substituted(*node.args, scope)
+            return self._substituted(node, scope)
         if isinstance(node, Unsure):
             condition = self(node.args[0], scope)
             sure = scope.known.nonzero(condition) or (
@@ -151,7 +151,8 @@ class Normaliser:
             )
             if not sure and condition != 0:
                 self.hints.append(
-                    "A derivative may not exist at a corner, a jump or a singular matrix. Rule that out with given=."
+                    "A derivative may not exist at a corner, a jump or a singular matrix. "
+                    "Rule that out with given=."
                 )
             return self(node.args[1], scope) if sure else node
         return self._function(node, [self(argument, scope) for argument in node.args], scope)
@@ -162,13 +163,13 @@ class Normaliser:
         if isinstance(node, sp.atanh):
             return self((sp.log(1 + arguments[0]) - sp.log(1 - arguments[0])) / 2, scope)
         if node.is_Pow and not node.exp.is_Integer:
-            return factors.raised(*arguments, scope.known)
+            return factors.raised(arguments[0], arguments[1], scope.known)
         if isinstance(node, AppliedUndef):
             sign = next(iter(declared(node)), "commutative")
             return self._given(unknown(node.func, (0,) * len(arguments), sign)(*arguments), scope)
         if (
             isinstance(node, InverseEntry | Determinant)
-            and (value := self._of_plain_matrix(node.func, *arguments)) is not None
+            and (value := of_plain_matrix(node.func(*arguments), self.write_out)) is not None
         ):
             return self(value, scope)
         rebuilt = node.func(*arguments)
@@ -180,9 +181,8 @@ class Normaliser:
                 return self(value, scope)
         return atom
 
-    def _substituted(
-        self, body: sp.Expr, variable: sp.Expr, value: sp.Expr, scope: Scope
-    ) -> sp.Expr:
+    def _substituted(self, node: Substituted, scope: Scope) -> sp.Expr:
+        body, variable, value = node.args
         body = self(body, scope.moving(variable, scope.known.without([variable])))
         if not isinstance(value, Table):
             return self(body.xreplace({variable: value}), scope)
@@ -204,51 +204,20 @@ class Normaliser:
                 )
                 return self(Total(each, *others) if others else each, scope)
         summand, new = sums.opened(summand, over)
-        return sums.add_up(self(summand, scope), new, lambda total: self._given(total, scope))
+        return sums.add_up(self(summand, scope), new, lambda total: self._summed(total, scope))
 
-    def _table(self, table: Table, scope: Scope) -> Table:
-        body, over = sums.opened(table.body, table.bound)
-        body = self(body, scope)
-        names = [Index(f"%{height(body, Table)}.{n}", *index.span) for n, index in enumerate(over)]
-
-        def equals(other: sp.Expr) -> bool:
-            return is_zero(body - sums.standard(other), Known(), thorough=False)
-
-        new = Table(sums.standard(body.xreplace(dict(zip(over, names, strict=True)))), *names)
-        for old in self._tables:
-            if old.args == new.args:
-                return old
-        for old in self._tables:
-            alike = [i.span for i in old.bound] == [
-                i.span for i in over
-            ] and old.free_symbols == new.free_symbols
-            if alike and equals(old.at(*over)):
-                self._spellings[new] = old
-                return old
-        self._tables.append(
-            SymmetricTable(*new.args) if over[1:] and equals(new.at(*over[::-1])) else new
-        )
-        return self._tables[-1]
-
-    def _of_plain_matrix(self, kind: type, table: Table, *places: sp.Expr) -> sp.Expr | None:
-        """The inverse or determinant of a diagonal matrix, or of a small one entry by entry."""
-        row, column = table.bound
-        if self.write_out and table.size.is_Integer and table.size <= 3:
-            span = [*map(sp.Integer, range(1, table.size + 1))]
-            matrix = sp.Matrix([[table.at(i, j) for j in span] for i in span])
-            if kind is Determinant:
-                return matrix.det(method="berkowitz")
-            if all(place.is_Integer for place in places):
-                return matrix.cofactor(places[1] - 1, places[0] - 1) / matrix.det(
-                    method="berkowitz"
-                )
-        delta = sp.KroneckerDelta(row, column)
-        if not all(delta in sp.Mul.make_args(term) or term == 0 for term in terms(table.body)):
-            return None
-        diagonal = sums.apart(table.at(row, row))
-        if kind is Determinant:
-            return sp.Product(diagonal, (row, *row.span))
-        return sp.KroneckerDelta(*places) / diagonal.xreplace({row: places[0]})
+    def _summed(self, total: Total, scope: Scope) -> sp.Expr:
+        """A sum such as Σ k², which has no arrays in it, may have a closed form."""
+        if len(total.bound) == 1 and not outermost(total.body):
+            self.unfinished = True
+            exact = (
+                sp.Sum(total.body, (*total.bound, *total.bound[0].span)).doit()
+                if self.effort
+                else sp.nan
+            )
+            if not exact.has(*limits.UNFINISHED, sp.harmonic):
+                return self(exact, scope)
+        return self._given(total, scope)
 
     def _operate(self, node: Held, scope: Scope) -> sp.Expr:
         (x,), where = node.bound, [self(end, scope) for end in node.where]
@@ -285,12 +254,12 @@ class Normaliser:
                 body, x, lambda e: self.with_matrices(e, inside), inside.known
             )
         if isinstance(node, HeldIntegral):
-            t = sp.Symbol("@x", **_along(lower, upper))
+            t = sp.Symbol("@x", **along(lower, upper))
             return integrals.closed_form(body.xreplace({x: t}), t, lower, upper, scope.known)
         if outermost(body) or not (upper == sp.oo or scope.known.nonnegative(upper - lower + 1)):
             return None  # SymPy counts a range that runs backwards as negative, and not as empty
         if upper == sp.oo and not (
-            isinstance(node, HeldSum) and series_converges(*node.args, scope.known)
+            isinstance(node, HeldSum) and series_converges(body, x, lower, upper, scope.known)
         ):
             return None
         value = (sp.Sum if isinstance(node, HeldSum) else sp.Product)(
@@ -339,64 +308,5 @@ class Normaliser:
         return first if agree else self._hold(node, scope)
 
     def _hold(self, node: Held, scope: Scope) -> sp.Expr:
-        body, old, *where = node.args
-        if body == 0 and not isinstance(node, HeldProduct):
-            return body
-        scale, name = sp.S.One, f"@{height(body, Held)}"
-        if isinstance(node, HeldIntegral | HeldSum):
-            moving, still = sp.sift(
-                sp.Mul.make_args(body), lambda f: old in f.free_symbols, binary=True
-            )
-            scale, body = sp.Mul(*still), sp.Mul(*moving)
-        if isinstance(old, sp.MatrixSymbol):
-            x = Vector(name, old.rows)
-        else:
-            x = sp.Symbol(
-                name, **(_along(*where) if isinstance(node, HeldIntegral) else old.assumptions0)
-            )
-        if (
-            old in body.xreplace({old: x}).free_symbols
-        ):  # it is the length of a sum, which keeps its name
-            return scale * self._given(self._noted(node.func(body, old, *where)), scope)
-        new = node.func(sums.standard(body.xreplace({old: x})), x, *where)
-        for held in self.held if new not in self.held else ():
-            if held.func == new.func and held.where == new.where and _alike(held.bound[0], x):
-                ratio = _constant_ratio(new.body, held.at(x), x, scope.known)
-                if ratio == 1 or (ratio is not None and isinstance(node, HeldIntegral)):
-                    return scale * ratio * self._given(held, scope)
-        return scale * self._given(self._noted(new), scope)
-
-    def _noted(self, node: Held) -> Held:
-        self.held += [] if node in self.held else [node]
-        return node
-
-
-def _along(lower: sp.Expr, upper: sp.Expr) -> dict[str, bool]:
-    """What its range says about the sign of a variable of integration."""
-    return {
-        "positive"
-        if lower.is_extended_nonnegative and upper.is_extended_nonnegative
-        else "real": True
-    }
-
-
-def _alike(one: sp.Expr, other: sp.Expr) -> bool:
-    renamed = one.name.startswith("@")
-    return renamed and one.args[1:] == other.args[1:] and one.assumptions0 == other.assumptions0
-
-
-def _constant_ratio(top: sp.Expr, bottom: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr | None:
-    """top/bottom, if it is proved not to depend on x."""
-    if is_zero(top - bottom, Known(), thorough=False):
-        return sp.S.One
-    ratio = sp.powsimp(top / bottom) if isinstance(x, sp.Symbol) else top / bottom
-    if isinstance(x, sp.Symbol):
-        guesses = [ratio.xreplace({x: sp.Integer(at)}) for at in (0, 1)]
-    else:
-        guesses = [ratio.xreplace({t: sp.S.Zero for t in outermost(ratio) if x in t.free_symbols})]
-    for guess in guesses:
-        if guess.has(sp.nan, sp.zoo, sp.DiracDelta) or not known.nonzero(guess.as_numer_denom()[1]):
-            continue
-        if is_zero(top - guess * bottom, Known(), thorough=False):
-            return guess
-    return None
+        scale, atom = held_as(node, self.held, scope.known)
+        return scale * self._given(atom, scope)

@@ -81,7 +81,7 @@ def _recurs(atom: sp.Expr, value: sp.Expr) -> bool:
 
 
 def _solvable(side: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    """Sums and unknown functions before entries and plain symbols, and those before their powers."""
+    """Sums and unknown functions first, then entries and symbols, and then their powers."""
     factors = {f.as_base_exp() for term in terms(side) for f in sp.Mul.make_args(term)}
     usable = [
         (base, power)

@@ -12,6 +12,7 @@ from .._terms.arrays import is_scalar, shape
 from .._terms.indexing import Index, free_indices
 from .._terms.lines import sides
 from .._terms.names import varied_in
+from .._terms.skeleton import same_as_typed
 from .._terms.unfolding import unfold
 from . import limits, sums
 from .atoms import outermost
@@ -54,16 +55,9 @@ class Prover:
             for left, right in _entries(fact.left, fact.right, write_out=write_out):
                 normal.learn(left, right, fact.fixed)
         if self.facts:  # the bounds hold as they stand, and also with the facts put in
-            more = self._known(normal)
-            normal.known = Known(
-                *(
-                    tuple(dict.fromkeys(a + b))
-                    for a, b in (
-                        (normal.known.bounds, more.bounds),
-                        (normal.known.nonzeros, more.nonzeros),
-                    )
-                )
-            )
+            old, more = normal.known, self._known(normal)
+            bounds = tuple(dict.fromkeys(old.bounds + more.bounds))
+            normal.known = Known(bounds, tuple(dict.fromkeys(old.nonzeros + more.nonzeros)))
         return normal
 
     def _known(self, normal: Normaliser) -> Known:
@@ -92,9 +86,11 @@ class Prover:
     def equal(self, before: sp.Expr, after: sp.Expr) -> bool:
         varied = varied_in(before)
         usable = {
-            f.left: f.right
-            for f in self.facts
-            if not f.fixed & varied and before.has(f.left) and shape(f.left) == shape(f.right)
+            part: fact.right
+            for fact in self.facts
+            if not fact.fixed & varied and shape(fact.left) == shape(fact.right)
+            for part in before.atoms(type(fact.left))
+            if part.free_symbols == fact.left.free_symbols and same_as_typed(part, fact.left)
         }
         with sp.evaluate(False):
             forms = dict.fromkeys([before.xreplace(usable), before])
@@ -102,8 +98,8 @@ class Prover:
             self.rewritten = None if form == before else form
             for write_out in _ways_to_count(form, after, *(fact.left for fact in self.facts)):
                 if all(
-                    self._equal(*pair, write_out)
-                    for pair in _entries(form, after, write_out=write_out)
+                    self._equal(left, right, write_out)
+                    for left, right in _entries(form, after, write_out=write_out)
                 ):
                     return True
         return False
@@ -145,7 +141,7 @@ class Prover:
         return all(case._reduces_to_zero(before, after, write_out) for case in (elsewhere, at_zero))
 
     def at_least(self, larger: sp.Expr, smaller: sp.Expr) -> bool:
-        # Multiplying out would hide a square, so first judge the difference in the form it was typed.
+        # Multiplying out would hide a square, so first judge the difference as it was typed.
         normal = self.normaliser()
         if normal.known.nonnegative(_signed(unfold(larger) - unfold(smaller), normal)):
             return True
@@ -219,7 +215,7 @@ def _taylor_terms_vanish(
 
 
 def _ways_to_count(*lines: sp.Expr) -> list[bool]:
-    """A size that is a number is treated like any other, and failing that its sums are written out."""
+    """A size that is a number is treated like any other first, and then written out."""
     whole = sp.Tuple(*map(unfold, lines))
     sizes = [n for array in whole.atoms(sp.MatrixExpr) for n in array.shape if n != 1]
     if any(n.is_Integer for n in sizes):
@@ -228,7 +224,7 @@ def _ways_to_count(*lines: sp.Expr) -> list[bool]:
 
 
 def _entries(*lines: sp.Expr, write_out: bool) -> Iterator[list[sp.Expr]]:
-    """The lines at one entry. Where sums are written out, their free indices must be explicit too."""
+    """The lines at one entry. Where sums are written out, so are the free indices."""
     places = [*map(running, next((shape(line) for line in lines if not is_scalar(line)), (1, 1)))]
     over = [
         *free_indices(sp.Tuple(*lines)),

@@ -18,6 +18,7 @@ ASSUMPTIONS = {
     Signs({-1, 0}): "nonpositive",
     NONZERO: "nonzero",
 }
+MOST_TERMS = 16  # of a sum whose sign is searched for: each square doubles them
 Bound = tuple[sp.Expr, bool]  # an expression that is at least zero, and whether strictly so
 
 
@@ -131,7 +132,7 @@ def _of_rational(expression: sp.Expr) -> Signs | None:
 
 def _of_factor(factor: sp.Expr) -> Signs | None:
     signs = of_assumptions(factor)
-    if not factor.is_Add or (signs and not signs >= NONZERO):
+    if not factor.is_Add or len(factor.args) > MOST_TERMS or (signs and not signs >= NONZERO):
         return signs
     roots = [p for p in factor.atoms(sp.Pow) if p.exp == sp.S.Half and p.free_symbols]
     if len(roots) == 1 and (_of_rational(roots[0].base) or REAL) <= NONNEGATIVE:
@@ -146,9 +147,9 @@ def _of_factor(factor: sp.Expr) -> Signs | None:
     for x in sorted(factor.free_symbols, key=sp.default_sort_key) if signs else ():
         if x.is_real and factor.is_polynomial(x) and sp.degree(factor, x) == 2:
             a, b, c = sp.Poly(factor, x).all_coeffs()
-            lead, floor = _of_rational(a), _of_rational(sp.expand(4 * a * c - b**2)) or REAL
-            if lead in (POSITIVE, NEGATIVE) and floor <= NONNEGATIVE:  # complete the square
-                return times(lead, floor | POSITIVE)
+            if (lead := _of_rational(a)) in (POSITIVE, NEGATIVE):  # complete the square
+                floor = _of_rational(sp.expand(4 * a * c - b**2)) or REAL
+                return times(lead, floor | POSITIVE) if floor <= NONNEGATIVE else signs
     return signs
 
 

@@ -9,6 +9,7 @@ import sympy as sp
 
 from .._terms.indexing import Index, free_indices
 from . import definiteness
+from .algebra import factored
 from .atoms import (
     Cell,
     Determinant,
@@ -124,7 +125,7 @@ class Known:
 def _factors(expression: sp.Expr) -> list[sp.Expr]:
     """The expression is zero only where one of these is."""
     plain, back = hidden(expression)
-    top = sp.factor(sp.together(plain)).as_numer_denom()[0]
+    top = factored(plain).as_numer_denom()[0]
     bases = (f.base if f.is_Pow and f.exp.is_positive else f for f in sp.Mul.make_args(top))
     bases = (base.xreplace(back) for base in bases)
     return [-base if base.could_extract_minus_sign() else base for base in bases]
@@ -191,9 +192,8 @@ def _of_atom(node: sp.Expr, known: Known) -> Signs | None:
         on_diagonal = node.args[1] == node.args[2] and isinstance(node.args[1], Index)
         return real and definiteness.of_form(node, known.signs) if on_diagonal else real
     if isinstance(node, Total):
-        each = known.signs(opened(node.body, node.bound)[0])
-        signs = REAL if each and each >= NONZERO else each
-        return both(signs, definiteness.of_form(node, known.signs)) if signs == REAL else signs
+        terms = known.signs(opened(node.body, node.bound)[0])
+        return definiteness.of_form(node, known.signs) if terms and terms >= NONZERO else terms
     if isinstance(node, HeldIntegral | HeldSum | HeldProduct):
         (x,), (lower, upper) = node.bound, node.where
         if isinstance(node, HeldIntegral):

@@ -92,7 +92,8 @@ def _is_nonzero(divisor: sp.Expr, facts: tuple, bounds: tuple) -> bool:
         what = f"The matrix {divisor.args[0]} has no inverse." if isinstance(divisor, Det) else ""
         raise DerivationError(
             what
-            or f"A line has no value: it divides by {divisor}, or takes a slope at a corner there, and that is zero."
+            or f"A line has no value: it divides by {divisor}, or takes a slope at a corner "
+            "there, and that is zero."
         )
     return False
 
@@ -217,6 +218,7 @@ def advice(lines: Sequence[sp.Expr], prover: Prover) -> str:
         for n in outer
     ):
         hints.append(
-            "To exchange an integral with a limit, a derivative or another integral, name the theorem with assume()."
+            "To exchange an integral with a limit, a derivative or another integral, name the "
+            "theorem with assume()."
         )
     return " ".join(hints or ["Take a smaller step, or pass the fact that it needs as given=."])

@@ -127,7 +127,8 @@ def _stretch(value: sp.Expr, new: tuple, old: tuple, normal: Normaliser) -> sp.E
                 break
         else:
             raise DerivationError(
-                f"As {x} runs from {new[1]} to {new[2]}, {old[0]} runs from {ends[0]} to {ends[1]}, "
+                f"As {x} runs from {new[1]} to {new[2]}, {old[0]} runs from "
+                f"{ends[0]} to {ends[1]}, "
                 f"and not from {old[1]} to {old[2]}."
             )
     if len(orientations) != 1:

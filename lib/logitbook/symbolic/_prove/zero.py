@@ -1,4 +1,4 @@
-"""Decide whether a normalised expression is zero, under its sums and integrals and in every case."""
+"""Decide whether a normalised expression is zero: under its sums and integrals, case by case."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -71,7 +71,7 @@ def cases(expression: sp.Expr, known: Known) -> list[tuple[sp.Expr, Known]]:
         return []
     continuous = isinstance(node, KINKS)
     found = []
-    for sign in sorted(signs - {0} or {1} if continuous else signs):
+    for sign in sorted(signs - {0} or signs if continuous else signs):
         case = expression.xreplace({node: piece(node, sign)})
         if sign:
             found.append((case, known.supposing(sign * switch, strict=not continuous)))

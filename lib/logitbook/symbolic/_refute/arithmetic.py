@@ -48,6 +48,7 @@ class Trial:
 
 
 Compiled = Callable[[Trial, Scope], Any]
+Compiler = Callable[[Any, Any], Compiled]  # of a line and one of mpmath's contexts
 
 
 def moved(scope: Scope, key: object, value: Any) -> Scope:
@@ -70,3 +71,10 @@ def converted(scope: Scope, context: Any) -> Scope:
         return value if isinstance(value, int) else context.convert(value)
 
     return {key: {} if key is MEMO else one(value) for key, value in scope.items()}
+
+
+def entry_by_entry(operation: Callable, sample: Any, context: Any) -> Any:
+    if not is_matrix(sample):
+        return operation(lambda value: value)
+    rows, columns = range(sample.rows), range(sample.cols)
+    return context.matrix([[operation(lambda m, i=i, j=j: m[i, j]) for j in columns] for i in rows])

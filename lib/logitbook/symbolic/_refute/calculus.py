@@ -1,8 +1,8 @@
-"""Derivatives, integrals, limits and endless sums, worked out on numbers."""
+"""Derivatives, limits and endless sums, worked out on numbers."""
 
 import math
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, partial
 from typing import Any
 
 import sympy as sp
@@ -10,164 +10,24 @@ from mpmath import fp
 
 from .._terms.arrays import Entry, Symmetric, is_scalar
 from .._terms.lines import sides
-from .._terms.names import Named, contains
-from .._terms.unfolding import unfold
+from .._terms.names import contains
 from ..errors import DerivationError
-from .arithmetic import Compiled, Scope, Trial, converted, entries, is_matrix, moved
+from .arithmetic import (
+    Compiled,
+    Compiler,
+    Scope,
+    Trial,
+    converted,
+    entries,
+    entry_by_entry,
+    is_matrix,
+    moved,
+)
+from .integrals import quadratures
 from .points import mp
-from .quadrature import NoValueError, cubature, integrate
+from .quadrature import NoValueError
 
-Compiler = Callable[[sp.Basic, Any], Compiled]
 CORNERS = (sp.Abs, sp.Max, sp.Min, sp.Piecewise, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
-
-
-@lru_cache(maxsize=4096)
-def quadratures(node: sp.Basic) -> int:
-    """How many integrals, one inside another, have to be done by quadrature."""
-    inside = (*node.args, node.body) if isinstance(node, Named) else node.args
-    deepest = max(map(quadratures, inside), default=0)
-    if isinstance(node, sp.Integral) and not _bell(node):
-        return deepest + len(node.limits)
-    return deepest
-
-
-@lru_cache(maxsize=256)
-def _bell(node: sp.Integral) -> tuple[sp.Expr, sp.Expr] | None:
-    """The factor and exponent of an integral like Φ, which erfc gives far faster than quadrature."""
-    (x, *ends), *others = node.limits
-    if (
-        others
-        or not sp.Tuple(*ends).free_symbols
-        or contains(node.function, sp.MatrixExpr, sp.Integral, sp.Sum)
-    ):
-        return None
-    factor, wave = sp.powsimp(unfold(node.function)).as_independent(x, as_Add=False)
-    gaussian = (
-        isinstance(wave, sp.exp)
-        and wave.args[0].is_polynomial(x)
-        and sp.degree(wave.args[0], x) == 2
-    )
-    return (factor, wave.args[0]) if gaussian else None
-
-
-def _entry_by_entry(operation: Callable, sample: Any, context: Any) -> Any:
-    if not is_matrix(sample):
-        return operation(lambda value: value)
-    rows, columns = range(sample.rows), range(sample.cols)
-    return context.matrix([[operation(lambda m, i=i, j=j: m[i, j]) for j in columns] for i in rows])
-
-
-def integral(body: sp.Expr, limits: list, context: Any, compiled: Compiler) -> Compiled:
-    if not limits:
-        return compiled(body, context)
-    x, lower, upper = limits[-1][0], *(compiled(end, context) for end in limits[-1][1:])
-    deltas = [f for f in _factors(body) if isinstance(f, sp.DiracDelta) and x in f.free_symbols]
-    if deltas and len(limits) == 1:
-        return _sifted(body, deltas[0], x, (lower, upper), context, compiled)
-    fast, safe = (integral(body, limits[:-1], c, compiled) for c in (fp, mp))
-    whole = sp.Integral(body, *limits)
-    bell = _fitted(_bell(whole), x, context, compiled)
-    length = compiled(x.rows, context) if isinstance(x, sp.MatrixSymbol) else None
-    innermost = quadratures(whole) <= 1
-
-    def value(trial: Trial, scope: Scope) -> Any:
-        ends = lower(trial, scope), upper(trial, scope)
-        if bell and (area := _by_erfc(bell(trial, scope), ends, context)) is not None:
-            return trial.added([area], context)
-        floats = converted(scope, fp)
-
-        def exactly(at: Any) -> Any:
-            return safe(trial, converted(moved(scope, x, at), mp))
-
-        def f(at: Any) -> Any:
-            try:
-                result = fast(trial, moved(floats, x, at))
-            except (OverflowError, ZeroDivisionError, ValueError):  # far out in a tail
-                return exactly(at)
-            return result if math.isfinite(abs(sum(entries(result)))) else exactly(at)
-
-        def one(pick: Callable) -> Any:
-            searching = trial.careful and context is mp
-            probe = (lambda at: pick(exactly(at))) if searching and innermost else None
-            if length:
-                area, error = cubature(lambda at: complex(pick(f(at))), length(trial, scope), probe)
-            else:
-                area, error = integrate(
-                    lambda at: complex(pick(f(at))), float(ends[0]), float(ends[1]), probe
-                )
-            if searching and not (innermost or error):  # it may have missed all the mass
-                raise NoValueError
-            return trial.blurred(context.convert(area if area.imag else area.real), error)
-
-        # Any value shows the shape, so it need not lie between the ends.
-        inside = fp.ones(length(trial, scope), 1) / 3 if length else 1 / 3
-        return _entry_by_entry(one, None if is_scalar(body) else f(inside), context)
-
-    return value
-
-
-def _fitted(bell: tuple | None, x: sp.Symbol, context: Any, compiled: Compiler) -> Compiled | None:
-    """The centre, sharpness and area of a Gaussian, from its exponent at three places."""
-    if bell is None:
-        return None
-    factor, exponent = (compiled(part, context) for part in bell)
-    constant, known = sp.Tuple(*bell).free_symbols == {x}, {}
-
-    def value(trial: Trial, scope: Scope) -> Any:
-        if not (constant and context.prec in known):
-            fit = Trial(trial.source) if constant else trial
-            left, middle, right = (
-                exponent(fit, moved(scope, x, context.convert(at))) for at in (-1, 0, 1)
-            )
-            slope, bend = (right - left) / 2, 2 * middle - left - right
-            if slope.imag or bend.imag or not bend.real > 0:
-                return None
-            peak = factor(fit, scope) * context.exp(middle + slope**2 / (2 * bend))
-            known[context.prec] = (
-                slope / bend,
-                context.sqrt(bend / 2),
-                peak * context.sqrt(2 * context.pi / bend),
-            )
-        return known[context.prec]
-
-    return value
-
-
-def _by_erfc(bell: tuple | None, ends: tuple, context: Any) -> Any:
-    if bell is None:
-        return None
-    centre, sharpness, area = bell
-    a, b = (sharpness * (end - centre) for end in ends)
-    if any(1e60 < abs(z) < math.inf for z in (a, b)):
-        raise NoValueError
-    erfc = math.erfc if context is fp else context.erfc
-    return area * (erfc(a) - erfc(b) if a > 0 else erfc(-b) - erfc(-a)) / 2
-
-
-def _factors(node: sp.Expr) -> list[sp.Expr]:
-    return [f for part in node.args for f in _factors(part)] if node.is_Mul else [node]
-
-
-def _sifted(
-    body: sp.Expr, delta: sp.Expr, x: sp.Symbol, ends: tuple, context: Any, compiled: Compiler
-) -> Compiled:
-    """∫ δ(g(x)) f(x) dx, for a linear g, is f at the root divided by the slope."""
-    inner, others = compiled(delta.args[0], context), _factors(body)
-    others.remove(delta)
-    factors = [compiled(factor, context) for factor in others]
-
-    def value(trial: Trial, scope: Scope) -> Any:
-        if delta.args[1:] or not is_scalar(x):
-            raise NoValueError
-        g0, g1, g2 = (inner(trial, moved(scope, x, context.convert(at))) for at in (0, 1, 2))
-        root, (lower, upper) = g0 / (g0 - g1), (end(trial, scope) for end in ends)
-        if abs(g0 - 2 * g1 + g2) > 1e-9 * (1 + abs(g0)) or root in (lower, upper) or lower > upper:
-            raise NoValueError
-        if not lower < root < upper:
-            return 0
-        return math.prod(f(trial, moved(scope, x, root)) for f in factors) / abs(g1 - g0)
-
-    return value
 
 
 def place(variable: sp.Expr, context: Any, compiled: Compiler) -> Compiled:
@@ -263,9 +123,7 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
             return inside(trial, moved(scope, x, int(where) if x.is_integer else where))
 
         def one(pick: Callable) -> Any:
-            first, *others = (
-                _tendency(lambda far, s=s: pick(at(s, far)), routes) for s in sides(node)
-            )
+            first, *others = (_tendency(partial(at, side), pick, routes) for side in sides(node))
             for other in others:
                 if other[0] != first[0] and not abs(other[0] - first[0]) <= 100 * (
                     first[1] + other[1]
@@ -278,18 +136,18 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
             return trial.blurred(context.convert(first[0]), context.convert(first[1]))
 
         with mp.extradps(spare_digits):
-            return _entry_by_entry(
-                one, None if is_scalar(body) else at(sides(node)[0], 32), context
-            )
+            return entry_by_entry(one, None if is_scalar(body) else at(sides(node)[0], 32), context)
 
     return value
 
 
-def _tendency(f: Callable[[int], Any], routes: list[tuple[int, int, int]]) -> tuple[Any, Any]:
+def _tendency(
+    f: Callable[[int], Any], pick: Callable, routes: list[tuple[int, int, int]]
+) -> tuple[Any, Any]:
     """Where the values are heading, and how far off that may be."""
     for route in routes:
         try:
-            first, second, third = (mp.convert(f(far)) for far in route)
+            first, second, third = (mp.convert(pick(f(far))) for far in route)
         except NoValueError:
             continue
         early, late = second - first, third - second

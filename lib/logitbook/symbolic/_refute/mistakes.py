@@ -38,7 +38,7 @@ def kind_of_mistake(before: sp.Expr, after: sp.Expr, values: Values) -> str:
         return "It is the transpose of the line before."
     if after.free_symbols and mended_by(lambda value: mp.one * value**-1):
         return "It is the inverse of the line before."
-    for description, repaired in _repairs(after):
+    for description, repaired in _repairs(after, sp.Tuple(before, after)):
         if mended(values(repaired)):
             return description
     pairs = (
@@ -50,19 +50,20 @@ def kind_of_mistake(before: sp.Expr, after: sp.Expr, values: Values) -> str:
     a, b = next(((a, b) for a, b in pairs if a and b and not _close(a, b)), (0, 0))
     if a and mp.isfinite(a - b) and mended_by(lambda value: value * (a / b)):
         simple = Fraction(float(mp.re(b / a))).limit_denominator(64)
-        if _close(b / a, mp.convert(simple)) or after.free_symbols:
-            return f"It is off by a constant factor, {simple if _close(b / a, mp.convert(simple)) else mp.nstr(b / a, 6)}."
+        exact = _close(b / a, mp.convert(simple))
+        if exact or after.free_symbols:
+            return f"It is off by a constant factor, {simple if exact else mp.nstr(b / a, 6)}."
     if a and before.free_symbols and is_scalar(after) and mended_by(lambda value: value + (a - b)):
         return "It is off by an added constant."
     return ""
 
 
-def _repairs(line: sp.Expr) -> Iterator[tuple[str, sp.Expr]]:
+def _repairs(line: sp.Expr, both: sp.Tuple) -> Iterator[tuple[str, sp.Expr]]:
     with sp.evaluate(False):
         symbols = (
-            s for s in line.free_symbols if isinstance(s, sp.Symbol) and not isinstance(s, Index)
+            s for s in both.free_symbols if isinstance(s, sp.Symbol) and not isinstance(s, Index)
         )
-        labels = {entry.base.label for entry in line.atoms(sp.Indexed)}
+        labels = {entry.base.label for entry in both.atoms(sp.Indexed)}
         found = [
             ("One of its terms has the wrong sign.", flipped)
             for flipped in [*_with_one_sign_flipped(line)][:8]

@@ -14,13 +14,16 @@ from .._terms.indexing import Index
 mp = mpmath.mp.clone()  # with a precision of its own, which no other user of mpmath can move
 
 
+EIGHTHS = tuple(n / 8 for n in range(3, 15))
+
+
 class Plan(NamedTuple):
     """What kind of numbers one trial draws. All are binary fractions, so that ties are exact."""
 
     signs: Sequence[int] = (1, -1)
     scales: Sequence[float] = (1,)
     sizes: Sequence[int] = (2, 3)
-    digits: Sequence[float] = tuple(n / 8 for n in range(3, 15))
+    digits: Sequence[float] = EIGHTHS
 
 
 ORDINARY = (Plan(signs=(1,)), Plan(signs=(-1,)), Plan(), Plan(sizes=(1, 2, 3)))
@@ -87,7 +90,9 @@ class Point:
             )
         if like.is_integer:
             first = source.choice(plan.sizes) if scale else 0
-            candidates = [sign * n for n in (first, source.choice(plan.sizes), 2, 3, 4, 0)]
+            candidates: list[float] = [
+                sign * n for n in (first, source.choice(plan.sizes), 2, 3, 4, 0)
+            ]
         else:
             candidates = [
                 sign * float(x)
@@ -118,7 +123,7 @@ class Point:
         return entries
 
     def function(self, like: sp.Expr, arguments: list, context: Any) -> Any:
-        """A smooth stand-in with no symmetry: a lopsided hill, or its exponential if it has a sign."""
+        """A stand-in with no symmetry: a lopsided hill, or its exponential if it has a sign."""
         key = _key_of(like.func.__name__)
         self.functions[key] = like
         value = context.convert(self.number(key, "height"))
@@ -158,7 +163,8 @@ class Point:
         places = sorted(key[1] for key in values if key[0] == "slope")
         names = [f"x{place + 1}" if places[1:] else "x" for place in places]
         terms = [
-            f"{values['slope', n]}*{x} - {x}**2/2 + sin({x} + ({' + '.join(names)})/2 + {values['phase', n]})/8"
+            f"{values['slope', n]}*{x} - {x}**2/2 + sin({x} + ({' + '.join(names)})/2 + "
+            f"{values['phase', n]})/8"
             for n, x in zip(places, names, strict=True)
         ]
         formula = " + ".join([values["height",], *terms])

@@ -9,8 +9,8 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from .._terms.indexing import free_indices
-from .arithmetic import MEMO, Trial, entries
-from .calculus import quadratures
+from .arithmetic import MEMO, Scope, Trial, entries
+from .integrals import quadratures
 from .points import Point, mp
 from .values import compiled
 
@@ -30,7 +30,7 @@ def satisfy(point: Point, premises: Sequence[Relational]) -> bool:
 
 def _gaps(point: Point, premises: Sequence[Relational]) -> Iterator[tuple[str, Any]]:
     """Each relation's sign, and its left side less its right, entry by entry."""
-    trial, scope = Trial(point), {MEMO: {}}  # type: ignore[var-annotated]
+    trial, scope = Trial(point), Scope({MEMO: {}})
     for premise in premises:
         left, right = (compiled(side, mp) for side in premise.args)
         over = free_indices(premise)

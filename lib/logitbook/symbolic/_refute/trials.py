@@ -14,7 +14,8 @@ from .._terms.lines import sides, variables
 from .._terms.names import contains, parts
 from ..errors import DerivationError
 from .arithmetic import MEMO, Trial, entries
-from .calculus import approaching, quadratures
+from .calculus import approaching
+from .integrals import quadratures
 from .mistakes import kind_of_mistake
 from .points import ORDINARY, PLANS, SPECIAL, Point, mp, written
 from .satisfying import satisfy
@@ -153,7 +154,8 @@ def try_closeness(before: sp.Expr, after: sp.Expr, tolerance: float, premises: P
     if sum(distance < tolerance for distance in distances.values()) < min(2, len(distances)):
         raise DerivationError(
             "The two lines are not close at the numbers that were tried, where they are "
-            f"{next(iter(distances))[1:-1]}. An approximation can be carried on only where it holds.",
+            f"{next(iter(distances))[1:-1]}. An approximation can be carried on only "
+            "where it holds.",
             wrong=True,
         )
 
@@ -174,7 +176,9 @@ def _on_the_way(
         with mp.workdps(digits + 80):
             end = compiled(target, mp)(trial, {MEMO: {}})
             places = (approaching(end, side, mp.mpf(far)) for far in (10**3, 10**6, 10**12))
-            scopes = [{x: int(place) if x.is_integer else place, MEMO: {}} for place in places]
+            scopes: list[dict] = [
+                {x: int(place) if x.is_integer else place, MEMO: {}} for place in places
+            ]
             return [[compiled(line, mp)(trial, scope) for line in lines] for scope in scopes]
 
     for point in _points(MODERATE[:: 1 + _cost(lines, premises)], premises, *lines):
@@ -191,7 +195,7 @@ def _on_the_way(
 
 
 def _cost(lines: Sequence[sp.Expr], premises: Premises) -> int:
-    """Which of SEEDS can be afforded. To meet a premise on a function is as slow as a quadrature."""
+    """Which of SEEDS can be afforded. A premise on a function costs as much as a quadrature."""
     searching = any(contains(premise, AppliedUndef) for premise in premises)
     nodes = [node for line in lines for node in parts(line)]
     repeated = any(isinstance(node, sp.Limit) and quadratures(node) for node in nodes)

@@ -19,7 +19,7 @@ from .._terms.arrays import differentiations
 from .._terms.indexing import Index
 from .._terms.names import Named
 from ..errors import DerivationError
-from . import calculus
+from . import calculus, integrals
 from .arithmetic import MEMO, Compiled, Scope, Trial, entries, moved
 from .quadrature import NoValueError
 
@@ -73,7 +73,7 @@ def compiled(node: sp.Basic, context: Any) -> Compiled:
     if isinstance(node, sp.Sum | sp.Product):
         return _series(node, list(node.limits), context)
     if isinstance(node, sp.Integral):
-        return calculus.integral(node.function, list(node.limits), context, compiled)
+        return integrals.integral(node.function, list(node.limits), context, compiled)
     if isinstance(node, sp.Derivative):
         return calculus.derivative(node.expr, differentiations(node), context, compiled)
     if isinstance(node, sp.Limit):

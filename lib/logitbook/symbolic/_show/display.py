@@ -90,7 +90,8 @@ def derivation(chain: Chain) -> Output:
     ]
     left, below = latex(chain.start, every), provided([chain])
     rows = [
-        f"| {'' if n else maths(left)} | {maths('{}' + step['latex'])} | {sign(step)} {_why(step)} |"
+        f"| {'' if n else maths(left)} | {maths('{}' + step['latex'])} | {sign(step)} "
+        f"{_why(step)} |"
         for n, step in enumerate(steps)
     ]
     table = "\n".join(["| | | |", "|--:|:--|:--|", *rows]) if rows else maths(left)

@@ -9,7 +9,7 @@ from logitbook._support.markup import inline_html
 from .display import Step
 
 _TICK = '<span class="proved" role="img" aria-label="proved" title="proved by SymPy">✓</span>'
-_DEFINED = '<span class="defined" role="img" aria-label="by definition" title="a definition: nothing to prove">≡</span>'
+_DEFINED = '<span class="defined" role="img" aria-label="definition" title="a definition">≡</span>'
 
 
 def _maths(formula: str) -> str:

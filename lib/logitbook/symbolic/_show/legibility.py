@@ -80,37 +80,38 @@ def _looks(node: sp.Basic) -> list[tuple[object, object]]:
 def conditions(lines: Iterable[sp.Basic]) -> list[str]:
     """What was declared about the free symbols beyond being real, in LaTeX."""
     found: set[str] = set()
-    for line in lines:
-        nodes = list(parts(line))
-        lengths = [node.upper for node in nodes if isinstance(node, Index)]
-        lengths += [
-            length for node in nodes if isinstance(node, sp.MatrixExpr) for length in node.shape
-        ]
-        # That a size is a positive integer goes without saying.
-        sizes = {s for s in sp.Tuple(*lengths).free_symbols if s.assumptions0 == COUNT.assumptions0}
-        counters = {
-            node.args[1] for node in nodes if isinstance(node, sp.Limit) and node.args[1].is_integer
-        }
-        arrays = {node.base.label: node for node in nodes if isinstance(node, sp.Indexed)}
-        functions = {node.func: node for node in nodes if isinstance(node, AppliedUndef)}
-        for symbol in (line.free_symbols | sp.Tuple(*lengths).free_symbols | counters) - sizes:
-            if isinstance(symbol, sp.Symbol | sp.MatrixSymbol) and not isinstance(
-                symbol, Index | Identity
-            ):
-                found.update(_declared(symbol, latex(arrays.get(symbol, symbol))))
-        for node in functions.values():
-            name = latex(sp.Symbol(node.func.__name__))
-            found.update(_declared(node, name))
-        for index in free_indices(line):
-            if index.lower > 1:
-                found.add(rf"{latex(index)} \ge {index.lower}")
+    line = sp.Tuple(*lines)
+    nodes = list(parts(line))
+    lengths = [node.upper for node in nodes if isinstance(node, Index)]
+    lengths += [
+        length for node in nodes if isinstance(node, sp.MatrixExpr) for length in node.shape
+    ]
+    # That a size is a positive integer goes without saying.
+    sizes = {s for s in sp.Tuple(*lengths).free_symbols if s.assumptions0 == COUNT.assumptions0}
+    counters = {
+        node.args[1] for node in nodes if isinstance(node, sp.Limit) and node.args[1].is_integer
+    }
+    arrays = {node.base.label: node for node in nodes if isinstance(node, sp.Indexed)}
+    functions = {node.func: node for node in nodes if isinstance(node, AppliedUndef)}
+    for symbol in (line.free_symbols | sp.Tuple(*lengths).free_symbols | counters) - sizes:
+        if isinstance(symbol, sp.Symbol | sp.MatrixSymbol) and not isinstance(
+            symbol, Index | Identity
+        ):
+            found.update(_declared(symbol, latex(arrays.get(symbol, symbol))))
+    for node in functions.values():
+        name = latex(sp.Symbol(node.func.__name__))
+        found.update(_declared(node, name))
+    for index in free_indices(line):
+        if index.lower > 1:
+            found.add(rf"{latex(index)} \ge {index.lower}")
     return sorted(found)
 
 
 def _declared(thing: sp.Expr, name: str) -> Iterable[str]:
     if isinstance(thing, sp.MatrixSymbol):
         if isinstance(thing, Symmetric):
-            yield rf"{name} \text{{ {'positive definite' if isinstance(thing, PositiveDefinite) else 'symmetric'}}}"
+            kind = "positive definite" if isinstance(thing, PositiveDefinite) else "symmetric"
+            yield rf"{name} \text{{ {kind}}}"
         return
     kinds = [kind for kind in KINDS if getattr(thing, f"is_{kind}")]
     if kinds[:1] == ["integer"] and thing.is_nonnegative:

@@ -41,7 +41,7 @@ def _skeleton(node: sp.Basic, bound: dict, open_names: bool) -> Hashable:
     if isinstance(node, Named) and open_names:
         return inner(node.body, dict(zip(node.parameters, map(inner, node.args), strict=True)))
     if isinstance(node, sp.Symbol | sp.MatrixSymbol | sp.IndexedBase):
-        return bound.get(node, node)
+        return bound.get(node, ("symbol", node))
     if node.is_Add or isinstance(node, Plus):
         terms: Counter = Counter()
         for term in map(inner, node.args):
@@ -67,7 +67,7 @@ def _skeleton(node: sp.Basic, bound: dict, open_names: bool) -> Hashable:
         return Stack, inner(node.args[0], binding(*node.args[1:])), node.shape
     if isinstance(node, Each):
         return Each, inner(node.args[0], binding(node.args[1])), inner(node.args[2])
-    return (node.func, *map(inner, node.args)) if node.args else node
+    return (node.func, *map(inner, node.args)) if node.args else ("constant", node)
 
 
 def _as_product(skeleton: Hashable, scalar: bool) -> _Product:

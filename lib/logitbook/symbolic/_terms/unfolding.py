@@ -35,7 +35,7 @@ def unfold(expression: sp.Basic, bindings: Bindings | None = None) -> sp.Expr:
     if isinstance(expression, Variable):
         return bindings.get(expression, expression)
     if isinstance(expression, Named):
-        values = (unfold(argument, bindings) for argument in expression.args)
+        values = [unfold(argument, bindings) for argument in expression.args]
         inner = bindings | dict(zip(expression.parameters, values, strict=True))
         return unfold(expression.body, inner)
     if isinstance(expression, sp.Subs):
