@@ -61,9 +61,9 @@ def _pointwise(gap: sp.Expr, known: Known) -> bool:
         return True
     if split := cases(gap, known):
         return all(_pointwise(*case) for case in split)
-    if not gap.has(sp.Function) and all(p.exp.is_Integer for p in gap.atoms(sp.Pow)):
-        return False
     plain, back = hidden(gap, known.assumptions)
+    if not plain.has(sp.Function) and all(p.exp.is_Integer for p in plain.atoms(sp.Pow)):
+        return False
     forth = {atom: symbol for symbol, atom in back.items()}
     # The bounds on the atoms go along with them.
     inside = Known(

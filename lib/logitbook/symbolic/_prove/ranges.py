@@ -19,7 +19,8 @@ ASSUMPTIONS = {
     NONZERO: "nonzero",
 }
 MOST_TERMS = 16  # of a sum whose sign is searched for: each square doubles them
-Bound = tuple[sp.Expr, bool]  # an expression that is at least zero, and whether strictly so
+MOST_SYMBOLS = 12  # of a formula that is factored
+Bound =  tuple[sp.Expr, bool]  # an expression that is at least zero, and whether strictly so
 
 
 def of_assumptions(expression: sp.Expr) -> Signs | None:
@@ -86,7 +87,7 @@ def _parametrised(gap: sp.Expr, strict: bool) -> list[tuple[sp.Expr, sp.Expr]]:
 
 
 def of_formula(expression: sp.Expr) -> Signs | None:
-    if expression.has(sp.nan, sp.zoo):
+    if expression.has(sp.nan, sp.zoo) or len(expression.free_symbols) > MOST_SYMBOLS:
         return None
     expression, back = without_exponentials(in_few_functions(expression))
     ranges = {e: _range_of(value) for e, value in back.items()}
