@@ -1,5 +1,6 @@
 """Prove that two lines are equal, or ordered, or differ by no more than a stated order."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -246,8 +247,9 @@ def _signed(expression: sp.Expr, normal: Normaliser) -> sp.Expr:
             each if each and len(each - {0}) < 2 else normal.known.signs(normal(entry(expression)))
         )
     if isinstance(expression, arrays.Form | arrays.Trace):
-        # What holds for every vector holds for the bracket that stands here.
-        brackets = (b for b in expression.atoms(arrays.Plus) if shape(b)[0] != shape(b)[1])
+        # What holds for every vector or matrix holds for a bracket that stands on both sides.
+        counts = Counter(b for b in sp.preorder_traversal(expression) if isinstance(b, arrays.Plus))
+        brackets = (b for b, n in counts.items() if n > 1)
         real = (b for b in brackets if normal.known.real(normal(entry(b, *map(running, shape(b))))))
         general = {
             b: sp.MatrixSymbol(f"@{n}", *shape(b)) for n, b in enumerate(sorted(real, key=str))

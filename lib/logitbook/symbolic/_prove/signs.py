@@ -41,6 +41,9 @@ from .ranges import (
 from .sums import opened, standard
 
 
+INFINITE = tuple(map(type, (sp.oo, -sp.oo, sp.nan, sp.zoo)))
+
+
 @dataclass(frozen=True)
 class Known:
     """Facts, each for all values of its free indices unless it is `local` to one case."""
@@ -137,7 +140,7 @@ def _signs(expression: sp.Expr, known: Known) -> Signs | None:
     if (
         (signs and len(signs) == 1)
         or expression.is_number
-        or expression.has(sp.oo, -sp.oo, sp.nan, sp.zoo)
+        or outermost(expression, INFINITE)
     ):
         return signs
     signs = both(signs, _by_structure(expression, known))

@@ -95,8 +95,8 @@ def _at_the_root(expression: sp.Expr, switch: sp.Expr, known: Known) -> tuple[sp
             value = expression.xreplace({back.get(x, x): root.xreplace(back)})
             if not value.has(sp.nan, sp.zoo):
                 return value, known
-    if switch.is_Pow and switch.exp.is_positive:
-        return _at_the_root(expression, switch.base, known)
+    if sp.cancel(hidden(expression / switch)[0]).as_numer_denom()[1].is_number:
+        return sp.S.Zero, known  # it is a multiple of the switch
     return expression, known.supposing(switch, strict=False).supposing(-switch, strict=False)
 
 
