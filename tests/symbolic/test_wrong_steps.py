@@ -280,3 +280,12 @@ def test_an_endless_search_is_an_error(monkeypatch):
     monkeypatch.setattr(Prover, "equal", endless)
     with pytest.raises(DerivationError, match="could not decide within"):
         Derivation(x).step(x, "why")
+
+
+def test_a_fact_is_not_used_beyond_its_range(either_way):
+    with pytest.raises(DerivationError):
+        Derivation(sp.Sum(t[k], (k, 0, K))).step(K + 1, "wrong", given=Eq(t[k], 1))
+    with sp.evaluate(False):
+        root = Derivation(sqrt(p**2)).step(p, "right")
+        with pytest.raises(DerivationError):
+            Derivation(Subs(root.start, p, -1)).step(-1, "wrong", given=root)

@@ -85,11 +85,12 @@ class Prover:
                 return
 
     def equal(self, before: sp.Expr, after: sp.Expr) -> bool:
-        varied = varied_in(before)
+        varied, strayed = varied_in(before), _taken_elsewhere(before)
         usable = {
             part: fact.right
             for fact in self.facts
             if not fact.fixed & varied and shape(fact.left) == shape(fact.right)
+            if not strayed & (fact.left.free_symbols | fact.right.free_symbols)
             for part in before.atoms(type(fact.left))
             if part.free_symbols == fact.left.free_symbols and same_as_typed(part, fact.left)
         }
@@ -191,6 +192,14 @@ class Prover:
             self.hints += why.args
             return False
         return not ratio.has(sp.nan, sp.zoo, sp.oo, -sp.oo)
+
+
+def _taken_elsewhere(line: sp.Expr) -> set[sp.Basic]:
+    """The symbols that the line may give values beyond those for which a fact holds."""
+    ranges = (limit for node in line.atoms(sp.Sum, sp.Product) for limit in node.limits)
+    found = {i for i, *ends in ranges if not isinstance(i, Index) or tuple(ends) != i.span}
+    found |= {x for node in line.atoms(sp.Subs) for x in node.variables}
+    return found | {node.args[1] for node in line.atoms(arrays.Each)}
 
 
 def _taylor_terms_vanish(
