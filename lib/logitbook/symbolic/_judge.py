@@ -11,8 +11,9 @@ from ._prove.prover import Fact, Prover
 from ._refute import trials
 from ._show.legibility import refuse_lookalikes
 from ._terms.chain import Chain
+from ._terms.indexing import Index
 from ._terms.lines import Line, as_line, as_premise, require_one_shape
-from ._terms.names import put_in
+from ._terms.names import parts, put_in
 from ._terms.skeleton import repeats_a_definition
 from ._terms.unfolding import unfold
 from .errors import DerivationError
@@ -123,6 +124,12 @@ def step(new: Step) -> Chain:
     prover = new.prover()
     if relation == "=":
         return new.proved(prover.equal(new.before, new.after), prover, tried)
+    if any(
+        node is sp.I or node.is_imaginary
+        for node in parts(sp.Tuple(new.before, new.after))
+        if node.is_Atom
+    ):
+        raise DerivationError("Complex numbers have no order. Write the lines without i.")
     larger, smaller = (new.before, new.after)[:: 1 if relation == ">=" else -1]
     return new.proved(prover.at_least(larger, smaller), prover, tried)
 
@@ -161,13 +168,9 @@ def approximate(new: Step, order: sp.Expr | None, near: tuple[sp.Symbol, sp.Expr
     size = sp.Limit(as_line(order), near[0], as_line(near[1]))
     unfold(size)
     trials.try_order(new.before, new.after, size, new.chain.premises)
-    earlier = new.chain.provisos
-    prover = new.prover()
-    # The claim is only about the limit, so what fails further off is no condition on it.
-    kept = (p for p in new.chain.provisos if p in earlier or near[0] not in p.free_symbols)
-    new.chain = steps.at_the_limit(
-        new.chain._replace(provisos=tuple(kept)), (new.before, new.after), size
-    )
+    lines = (new.before, new.after, sp.Pow(size.args[0], -1, evaluate=False))
+    new.chain, _ = steps.meaningful(new.chain, lines, new.facts, moving=near[0])
+    new.chain = steps.at_the_limit(new.chain, lines, size)
     prover = steps.prover_for(new.chain, new.facts, new.bounds)
     new.line = new.line._replace(order=size, near=sp.Limit(1, *size.args[1:]))
     return new.proved(prover.has_order(new.before, new.after, size), prover)
@@ -203,7 +206,9 @@ def special_case(chain: Chain, values: Mapping[sp.Symbol, sp.Expr]) -> Chain:
         instances.require_conditions(symbol, value, chain.expressions, Prover())
 
     def special(statement: Relational) -> Relational:
-        return statement.func(*(put_in(side, values) for side in statement.args), evaluate=False)
+        # It is about every value of its indices, and the result may need them all.
+        fixed = {old: new for old, new in values.items() if not isinstance(old, Index)}
+        return statement.func(*(put_in(side, fixed) for side in statement.args), evaluate=False)
 
     start = Chain(
         put_in(chain.start, values),
@@ -217,7 +222,10 @@ def special_case(chain: Chain, values: Mapping[sp.Symbol, sp.Expr]) -> Chain:
         line = line._replace(numeric=False)
     new = Step(start, line, ())
     with sp.evaluate(False):
-        needed = [special(proviso).lhs ** -1 for proviso in chain.provisos]
+        provisos = map(special, chain.provisos)
+        needed = [p.lhs**-1 if isinstance(p, sp.Ne) else sp.gamma(p.lhs) for p in provisos]
+    if any(unfold(line).has(sp.zoo) for line in needed if isinstance(line, sp.gamma)):
+        raise DerivationError("With these values, a factorial has no value.")
     new.chain, _ = steps.meaningful(new.chain, [*needed, *values.values()], ())
     if chain.relation != "~":
         new.try_on_numbers()

@@ -48,11 +48,11 @@ def series_converges(
         return False
     if not _has_finite_terms(term, n, first, known):
         return False
-    if term.free_symbols == {n} and term.has(sp.Pow(-1, n)):
+    if term.free_symbols == {n} and any(power.base == -1 for power in term.atoms(sp.Pow)):
         return bool(sp.Sum(term, (n, first, last)).is_convergent())
     ratio = sp.combsimp(term.xreplace({n: n + 1}) / term)
     try:
-        shrinks = known.positive(1 - one_sided_limit(ratio, n, sp.oo, -1, known) ** 2)
+        shrinks = known.positive(1 - abs(one_sided_limit(ratio, n, sp.oo, -1, known)) ** 2)
     except NoLimit:
         shrinks = False
     return shrinks or _falls_off(term.xreplace({n: FAR}), known)

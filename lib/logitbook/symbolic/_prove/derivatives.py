@@ -1,6 +1,7 @@
 """The rules of differentiation. Where one has a condition, the result is Unsure until it is met."""
 
 from functools import cache
+from typing import Any
 
 import sympy as sp
 
@@ -21,7 +22,25 @@ from .atoms import (
     fresh,
     height,
 )
+from .smoothness import DOMAINS, ENTIRE, SMOOTH_IF_REAL
 from .switches import SWITCHED, switches
+
+# Wherever one of these has a value at a real argument, it has the slope that SymPy gives.
+WITHOUT_JUMPS: tuple[Any, ...] = (
+    *ENTIRE,
+    *SMOOTH_IF_REAL,
+    *DOMAINS,
+    sp.log,
+    sp.cot,
+    sp.sec,
+    sp.csc,
+    sp.coth,
+    sp.sech,
+    sp.erfi,
+    sp.erfinv,
+    sp.polygamma,
+    sp.beta,
+)
 
 
 def owner(variable: sp.Expr) -> sp.Expr:
@@ -46,6 +65,8 @@ def slope(node: sp.Expr, variable: sp.Expr) -> sp.Expr:
                 for n, f in enumerate(factors)
             )
         )
+    if _may_cross_a_cut(node):
+        return _no_rule(node, variable)
     if node.is_Pow:
         base, exponent = node.args
         by_base = exponent * base ** (exponent - 1) * slope(base, variable)
@@ -55,13 +76,19 @@ def slope(node: sp.Expr, variable: sp.Expr) -> sp.Expr:
         return _of_switched(node, variable)
     if isinstance(node, Opaque):
         return _of_atom(node, variable)
-    try:
-        moving = [(n, a) for n, a in enumerate(node.args, 1) if owner(variable) in a.free_symbols]
-        result = sp.Add(*(node.fdiff(n) * slope(argument, variable) for n, argument in moving))
-    except (ValueError, AttributeError):
+    moving = [(n, a) for n, a in enumerate(node.args, 1) if owner(variable) in a.free_symbols]
+    if not isinstance(node, WITHOUT_JUMPS) or (
+        isinstance(node, sp.polygamma) and moving[0][0] == 1
+    ):
         return _no_rule(node, variable)
-    unsafe = result.has(sp.Derivative, sp.Subs) or isinstance(node, sp.re | sp.im | sp.conjugate)
-    return _no_rule(node, variable) if unsafe else result
+    return sp.Add(*(node.fdiff(n) * slope(argument, variable) for n, argument in moving))
+
+
+def _may_cross_a_cut(node: sp.Expr) -> bool:
+    has_a_cut = isinstance(node, (sp.log, *SMOOTH_IF_REAL, *DOMAINS)) or (
+        node.is_Pow and not node.exp.is_integer
+    )
+    return bool(has_a_cut and node.args[0].has(sp.I) and not sp.re(node.args[0]).is_positive)
 
 
 def _of_variable(node: sp.Expr, variable: sp.Expr) -> sp.Expr:

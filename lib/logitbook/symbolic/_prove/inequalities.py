@@ -70,9 +70,9 @@ def _pointwise(gap: sp.Expr, known: Known) -> bool:
         tuple((bound.xreplace(forth), strict) for bound, strict in known.bounds_for(gap))
     )
     inside = Known(inside.bounds, local=frozenset(bound for bound, _ in inside.bounds))
-    return any(map(inside.nonnegative, _by_tangents(plain, inside))) or _by_calculus(
-        plain, inside, MOST_DERIVATIVES
-    )
+    return any(
+        map(inside.nonnegative, _by_tangents(sp.powsimp(plain, combine="exp"), inside))
+    ) or _by_calculus(plain, inside, MOST_DERIVATIVES)
 
 
 def _by_tangents(gap: sp.Expr, known: Known) -> Iterator[sp.Expr]:

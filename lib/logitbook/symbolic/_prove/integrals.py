@@ -114,8 +114,15 @@ def _by_antiderivative(
 ) -> sp.Expr | None:
     """SymPy only guesses. The guess must have the right slope, and no pole or jump."""
     plain, back = hidden(body, known.assumptions)
-    guess = sp.integrate(sp.powsimp(plain), x, conds="none")
-    if guess.has(*UNFINISHED) or not vanishes(slope(guess, x) - plain, thorough=True):
+    joined = sp.powsimp(plain, force=True).replace(
+        sp.Pow, lambda b, e: (b if e.is_integer else b.expand()) ** e
+    )
+    guess = sp.integrate(joined, x, conds="none")
+    p = sp.Dummy(positive=True)  # with ends that are numbers, this tells SymPy where x lies
+    inside = (first + last * p) / (1 + p) if first.is_Rational and last.is_Rational else x
+    if guess.has(*UNFINISHED) or not vanishes(
+        (slope(guess, x) - plain).xreplace({x: inside}), thorough=True
+    ):
         return None
     primitive = guess.xreplace(back)
     divisors = (p.base for p in primitive.atoms(sp.Pow) if p.exp.is_negative and not p.has(x))

@@ -94,6 +94,8 @@ def _at_infinity(body: sp.Expr, back: dict, known: Known) -> sp.Expr:
         node = node.func(*map(checked, node.args))
         if node.is_Pow and not (node.exp.is_Integer and node.exp > 0):
             require_order(node.base)
+            if not node.base.has(FAR):
+                sure(node.base)
             if not node.exp.is_number:
                 require_growth(node.exp * sp.log(node.base))
         elif isinstance(node, (*ENTIRE, *SMOOTH_IF_REAL)):

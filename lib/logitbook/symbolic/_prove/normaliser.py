@@ -225,6 +225,11 @@ class Normaliser:
             return self._add_up(node.body, (x,), scope)
         if isinstance(node, HeldProduct) and isinstance(x, Index):
             return self._multiply(node.body, x, scope)
+        if (
+            isinstance(node, HeldSum)
+            and (longer := sums.with_one_more_term(node.body, x, *where)) is not None
+        ):
+            return self(longer, scope)
         orders = scope.known.between(x, *where) if isinstance(node, HeldIntegral) else []
         inside = scope.moving(x, orders[0] if len(orders) == 1 else scope.known.without([x]))
         body = self(node.body, inside)

@@ -20,7 +20,7 @@ ASSUMPTIONS = {
 }
 MOST_TERMS = 16  # of a sum whose sign is searched for: each square doubles them
 MOST_SYMBOLS = 12  # of a formula that is factored
-Bound =  tuple[sp.Expr, bool]  # an expression that is at least zero, and whether strictly so
+Bound = tuple[sp.Expr, bool]  # an expression that is at least zero, and whether strictly so
 
 
 def of_assumptions(expression: sp.Expr) -> Signs | None:

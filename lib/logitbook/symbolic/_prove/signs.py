@@ -40,7 +40,6 @@ from .ranges import (
 )
 from .sums import opened, standard
 
-
 INFINITE = tuple(map(type, (sp.oo, -sp.oo, sp.nan, sp.zoo)))
 
 
@@ -137,11 +136,7 @@ def _factors(expression: sp.Expr) -> list[sp.Expr]:
 @lru_cache(maxsize=8192)
 def _signs(expression: sp.Expr, known: Known) -> Signs | None:
     signs = of_assumptions(expression)
-    if (
-        (signs and len(signs) == 1)
-        or expression.is_number
-        or outermost(expression, INFINITE)
-    ):
+    if (signs and len(signs) == 1) or expression.is_number or outermost(expression, INFINITE):
         return signs
     signs = both(signs, _by_structure(expression, known))
     if signs and len(signs) == 1:

@@ -40,7 +40,8 @@ def regular(
         return value if at is None else value.xreplace({x: at})
 
     def off_the_cut(value: sp.Expr) -> bool:
-        return known.signs(there(value)) in (POSITIVE, NEGATIVE)
+        signs = known.signs(there(value))  # a complex value may cross the cut where it is negative
+        return signs == POSITIVE or (signs == NEGATIVE and known.real(value))
 
     def holds(node: sp.Expr, level: int) -> bool:
         if x not in node.free_symbols or node == x or isinstance(node, Cell):

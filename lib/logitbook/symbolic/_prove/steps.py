@@ -13,8 +13,9 @@ from .._terms.indexing import Index, free_indices
 from .._terms.names import contains, parts, put_in, varied_in
 from .._terms.unfolding import unfold
 from ..errors import DerivationError
-from .conditions import CONVERGENT, Need, convergence, needs
+from .conditions import convergence, is_mostly_nonzero, is_nonzero
 from .entries import entry, running
+from .needs import CONVERGENT, MOSTLY_NONZERO, NONZERO, POSITIVE, Need, needs
 from .normaliser import GAUSSIAN_LEMMA, NO_INTEGRALS
 from .prover import Fact, Prover
 from .smoothness import CONTINUOUS, regular
@@ -35,19 +36,33 @@ def prover_for(chain: Chain, facts: Sequence[Fact], bounds: Sequence[sp.Basic] =
 
 
 def meaningful(
-    chain: Chain, lines: Sequence[sp.Expr], facts: Sequence[Fact], *, formal: bool = False
+    chain: Chain,
+    lines: Sequence[sp.Expr],
+    facts: Sequence[Fact],
+    *,
+    formal: bool = False,
+    moving: sp.Symbol | None = None,
 ) -> tuple[Chain, bool]:
     """Prove that the lines have values, or add to the chain's provisos what is needed for that.
 
     The second result is False if each line is one formal integral, which must then be left undone.
     """
-    found = [needs(line) for line in lines]
-    for need in (need for each in found for need in each if need.kind != CONVERGENT):
+    found = [needs(line, moving) for line in lines]
+    poles = (need for each in found for need in each if need.kind != CONVERGENT)
+    for need in sorted(poles, key=lambda need: need.kind == MOSTLY_NONZERO):
         prover = prover_for(chain, facts)
-        if not _is_nonzero(need.expression, tuple(prover.facts), tuple(prover.bounds)):
-            chain = chain._replace(
-                provisos=(*chain.provisos, sp.Ne(need.expression, 0, evaluate=False))
+        if _is_met(need, tuple(prover.facts), tuple(prover.bounds)):
+            continue
+        if need.kind != MOSTLY_NONZERO:
+            proviso = (sp.Ne if need.kind == NONZERO else sp.Gt)(need.expression, 0, evaluate=False)
+            chain = chain._replace(provisos=(*chain.provisos, proviso))
+        elif not contains(need.expression, AppliedUndef):
+            raise DerivationError(
+                f"SymPy could not decide this step: {str(need.expression).replace('~', '')} may be "
+                "zero all along, and then a line has no value. Rule that out with given=."
             )
+        elif moving is None:
+            chain = chain._replace(if_convergent=True)
     prover = prover_for(chain, facts)
     verdicts = [
         {
@@ -80,20 +95,21 @@ def _is_one_integral(line: sp.Expr) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _is_nonzero(divisor: sp.Expr, facts: tuple, bounds: tuple) -> bool:
-    plain = unfold(divisor)
-    if plain.is_nonzero:
+def _is_met(need: Need, facts: tuple, bounds: tuple) -> bool:
+    divisor, plain = need.expression, unfold(need.expression)
+    if plain.is_positive:
         return True
     normal = Prover(facts, bounds).normaliser()
-    value = normal(entry(plain))
-    if normal.known.nonzero(value) or normal.known.nonzero(normal.with_matrices(value)):
+    if need.kind == POSITIVE:
+        return normal.known.positive(normal(entry(plain)))
+    if (is_nonzero if need.kind == NONZERO else is_mostly_nonzero)(divisor, normal):
         return True
-    if is_zero(value, normal.known, thorough=False):
-        what = f"The matrix {divisor.args[0]} has no inverse." if isinstance(divisor, Det) else ""
+    if is_zero(normal(entry(plain)), normal.known, thorough=False):
+        if isinstance(divisor, Det):
+            raise DerivationError(f"The matrix {divisor.args[0]} has no inverse.")
         raise DerivationError(
-            what
-            or f"A line has no value: it divides by {divisor}, or takes a slope at a corner "
-            "there, and that is zero."
+            f"A line has no value: it divides by {divisor}, or takes its logarithm, or a slope at "
+            "its corner, and that is zero."
         )
     return False
 
@@ -111,7 +127,7 @@ def _converges(need: Need, facts: tuple, bounds: tuple) -> bool | None:
 def at_the_limit(chain: Chain, lines: Sequence[sp.Expr], size: sp.Limit) -> Chain:
     """Near a point, a line that divides by f(x) needs f ≠ 0 at the point, and that is enough."""
     _, x, point, _ = size.args
-    divisors = [n.expression for line in lines for n in needs(line) if n.kind != CONVERGENT]
+    divisors = [n.expression for line in lines for n in needs(line) if n.kind == NONZERO]
     generic = (
         d for d in divisors if x in d.free_symbols and contains(d, AppliedUndef) and point.is_finite
     )

@@ -171,6 +171,23 @@ def over_common_ranges(*lines: sp.Expr) -> tuple[sp.Expr, ...]:
     return tuple(line.replace(lambda e: isinstance(e, sp.Sum), peeled) for line in lines)
 
 
+def with_one_more_term(body: sp.Expr, x: sp.Symbol, *ends: sp.Expr) -> sp.Expr | None:
+    """A sum that may be empty, such as one from 2 to K, as one from 1 to K less its first term."""
+    lower, upper = ends
+    longer, extra = (
+        ((lower - 1, upper), lower - 1) if lower != 1 else ((lower, upper + 1), upper + 1)
+    )
+    if not is_plain_range(*longer) or x in body.xreplace({x: extra}).free_symbols:
+        return None
+    # The new term must have a value too, which is sure only if nothing can have a pole.
+    if not all(node.exp.is_Integer and node.exp > 0 for node in body.atoms(sp.Pow) if node.has(x)):
+        return None
+    if any(f.has(x) and not isinstance(f, sp.exp) for f in body.atoms(sp.Function)):
+        return None
+    index = fresh(longer)
+    return Total(body.xreplace({x: index}), index) - body.xreplace({x: extra})
+
+
 def with_deltas_used(expression: sp.Expr) -> sp.Expr:
     """Beside δᵢⱼ the two indices are equal, so write the same one of them throughout."""
     if not expression.has(sp.KroneckerDelta):

@@ -19,7 +19,7 @@ class Trial:
         self.source, self.shake = source, shake
         self.careful = careful  # whether quadrature searches for narrow peaks
         self._random = random.Random(0)
-        self.divisors: list = []  # if one of these is only rounding error, so is the result
+        self.delicate: list = []  # divisors and switches: they must be more than rounding error
 
     def blurred(self, value: Any, error: Any) -> Any:
         return value + self.shake * self._random.uniform(0.5, 1) * error if self.shake else value

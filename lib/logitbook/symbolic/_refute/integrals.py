@@ -66,6 +66,7 @@ def integral(body: sp.Expr, limits: list, context: Any, compiled: Compiler) -> C
     bell = _fitted(_bell(whole), x, context, compiled)
     length = compiled(x.rows, context) if isinstance(x, sp.MatrixSymbol) else None
     innermost = quadratures(whole) <= 1
+    terms = [compiled(term, mp) for term in _terms(body)] if len(limits) == 1 else [safe]
 
     def value(trial: Trial, scope: Scope) -> Any:
         ends = lower(trial, scope), upper(trial, scope)
@@ -73,8 +74,8 @@ def integral(body: sp.Expr, limits: list, context: Any, compiled: Compiler) -> C
             return trial.added([area], context)
         floats = converted(scope, fp)
 
-        def exactly(at: Any) -> Any:
-            return safe(trial, converted(moved(scope, x, at), mp))
+        def exactly(at: Any, part: Compiled = safe) -> Any:
+            return part(trial, converted(moved(scope, x, at), mp))
 
         def f(at: Any) -> Any:
             try:
@@ -85,12 +86,18 @@ def integral(body: sp.Expr, limits: list, context: Any, compiled: Compiler) -> C
 
         def one(pick: Callable) -> Any:
             searching = trial.careful and context is mp
-            probe = (lambda at: pick(exactly(at))) if searching and innermost else None
+            probes = [
+                lambda at, term=term: pick(exactly(at, term))
+                for term in terms
+                if searching and innermost
+            ]
             if length:
-                area, error = cubature(lambda at: complex(pick(f(at))), length(trial, scope), probe)
+                area, error = cubature(
+                    lambda at: complex(pick(f(at))), length(trial, scope), probes
+                )
             else:
                 area, error = integrate(
-                    lambda at: complex(pick(f(at))), float(ends[0]), float(ends[1]), probe
+                    lambda at: complex(pick(f(at))), float(ends[0]), float(ends[1]), probes
                 )
             if searching and not (innermost or error):  # it may have missed all the mass
                 raise NoValueError
@@ -139,6 +146,12 @@ def _by_erfc(bell: tuple | None, ends: tuple, context: Any) -> Any:
         raise NoValueError
     erfc = math.erfc if context is fp else context.erfc
     return area * (erfc(a) - erfc(b) if a > 0 else erfc(-b) - erfc(-a)) / 2
+
+
+def _terms(node: sp.Expr) -> list[sp.Expr]:
+    if node.is_Mul and node.args[0] is sp.S.One and len(node.args) == 2:
+        return _terms(node.args[1])
+    return [term for part in node.args for term in _terms(part)] if node.is_Add else [node]
 
 
 def _factors(node: sp.Expr) -> list[sp.Expr]:

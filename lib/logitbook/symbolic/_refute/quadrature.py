@@ -6,7 +6,7 @@ A trial needs a relative one, and must know when an integral diverges.
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise, product
 from typing import Any
@@ -17,7 +17,7 @@ Function = Callable[[float], complex]
 CENTRE = 1 / 64  # not 0, where an integrand is so often 0/0
 STRIDES = (1, 2, 3, 4.5, 7, 12, 21, 33)
 TOLERANCE = 1e-8  # of the coarser of two estimates; the finer one, which is used, is far better
-MOST_PANELS = 120
+MOST_PANELS = 200
 
 
 class NoValueError(ArithmeticError):
@@ -43,14 +43,16 @@ def _over_the_whole_line(f: Callable, lower: float, upper: float) -> Callable:
 
 
 def integrate(
-    f: Function, lower: float, upper: float, probe: Callable | None = None
+    f: Function, lower: float, upper: float, probes: Sequence[Callable] = ()
 ) -> tuple[complex, float]:
-    """The integral and its error. `probe` is f with no underflow, to look for narrow peaks with."""
+    """The integral and its error. `probes` are f's terms with no underflow, to find peaks with."""
     if lower >= upper:
-        area, error = (0j, 0.0) if lower == upper else integrate(f, upper, lower, probe)
+        area, error = (0j, 0.0) if lower == upper else integrate(f, upper, lower, probes)
         return -area, error
     g = _over_the_whole_line(f, lower, upper)
-    peaks = _around_peaks(_over_the_whole_line(probe, lower, upper)) if probe else []
+    peaks = [
+        y for probe in probes for y in _around_peaks(_over_the_whole_line(probe, lower, upper))
+    ]
     edges, heights = zip(*sorted(_survey(g, peaks).items()), strict=True)
     if not any(heights) and not peaks:
         return 0j, 0.0
@@ -75,11 +77,26 @@ def integrate(
         _, a, b, left, right, _ = heapq.heappop(panels)
         heapq.heappush(panels, panel(a, (a + b) / 2, left))
         heapq.heappush(panels, panel((a + b) / 2, b, right))
-    tails = heights[0] + heights[-1]
+    tails = [
+        _tail(g, edge) if height > 1e-12 * size else 0j
+        for edge, height in ((edges[0], heights[0]), (edges[-1], heights[-1]))
+    ]
     lost = size < 1e-280 and peaks  # to underflow
-    if not tails <= 1e-5 * size or not math.isfinite(size) or lost:
+    if not math.isfinite(size) or lost:
         raise NoValueError
-    return sum(p[3] + p[4] for p in panels), TOLERANCE * size + 10 * tails
+    return sum(p[3] + p[4] for p in panels) + sum(tails), TOLERANCE * size + sum(
+        map(abs, tails)
+    ) / 10
+
+
+def _tail(g: Function, edge: float) -> complex:
+    """What lies beyond the last panel. A power of x has become an exponential here."""
+    inward = -math.copysign(4, edge)
+    last, before, earlier = (g(edge + n * inward) for n in range(3))
+    rate = math.log(abs(before / last)) / 4
+    if not rate > 0.02 or abs(earlier * last / before**2 - 1) > 0.2:
+        raise NoValueError
+    return last / rate
 
 
 def _survey(g: Function, peaks: list[float]) -> dict[float, float]:
@@ -106,21 +123,20 @@ def _around_peaks(g: Callable) -> list[float]:
     peaks = [n for n in range(1, len(grid) - 1) if heights[n - 1] < heights[n] >= heights[n + 1]]
     edges = []
     for n in peaks[:: 1 + len(peaks) // 4]:
-        a, b = grid[n - 1], grid[n + 1]
-        for _ in range(36):
-            one, two = (2 * a + b) / 3, (a + 2 * b) / 3
-            a, b = (one, b) if height(one) < height(two) else (a, two)
+        a = grid[n]
+        for k in range(2, 14):
+            a = max((a + step * 4.0**-k for step in range(-3, 4)), key=height)
         edges += [a + sign * 8.0**-k for k in range(1, 7) for sign in (1, -1)]
     return edges
 
 
 def cubature(
-    f: Callable[[Any], complex], dimension: int, probe: Callable | None = None
+    f: Callable[[Any], complex], dimension: int, probes: Sequence[Callable] = ()
 ) -> tuple[complex, float]:
     """The integral over all of space, by Gauss-Hermite rules that move to where the mass is."""
     fp = mpmath.fp
     if dimension == 1:
-        along = probe and (lambda x: probe(fp.matrix([x])))
+        along = [lambda x, probe=probe: probe(fp.matrix([x])) for probe in probes]
         return integrate(lambda x: f(fp.matrix([x])), -math.inf, math.inf, along)
     if dimension > 3:
         raise NoValueError

@@ -43,7 +43,7 @@ def try_relation(before: sp.Expr, relation: str, after: sp.Expr, premises: Premi
         if any(
             not abs(fault) <= (1e-6 if depth else 1e-22) * size or mp.isinf(fault)
             for fault in faults
-        ) and _is_sure(before, relation, after, point):
+        ) and _is_sure(before, relation, after, point, faults):
             raise DerivationError(_verdict(before, relation, after, point, premises), wrong=True)
     return compared
 
@@ -57,7 +57,7 @@ def _faults(left: Any, relation: str, right: Any) -> list:
         return [gap if gap.imag or (gap.real > 0) != (relation == ">=") else 0 for gap in gaps]
 
 
-def _is_sure(before: sp.Expr, relation: str, after: sp.Expr, point: Point) -> bool:
+def _is_sure(before: sp.Expr, relation: str, after: sp.Expr, point: Point, faults: list) -> bool:
     """Whether the fault is still there, and the same, when the errors are made differently."""
 
     def same(one: list, other: list) -> bool:
@@ -68,17 +68,20 @@ def _is_sure(before: sp.Expr, relation: str, after: sp.Expr, point: Point) -> bo
 
     for careful in (False, True)[: 1 + bool(quadratures(before) or quadratures(after))]:
         runs = [_shaken(line, point, careful) for line in (before, after)]
-        if None in runs or not same(*(_faults(a, relation, b) for a, b in zip(*runs, strict=True))):
+        if None in runs:
+            return False
+        one, other = (_faults(a, relation, b) for a, b in zip(*runs, strict=True))
+        if not (same(one, other) and same(faults, other)):
             return False
     return True
 
 
 def _shaken(line: sp.Expr, point: Point, careful: bool) -> Any:
-    """The line worked out twice, or None if it divides by what is only rounding error."""
+    """The line worked out twice, or None if it turns on what is only rounding error."""
     trials = {Trial(point, shake, careful=careful): digits for shake, digits in SHAKEN}
     values = [_worked_out(line, trial, digits) for trial, digits in trials.items()]
     # A quadrature may divide more often in one run than in the other. It states its own error.
-    pairs = () if quadratures(line) else zip(*(trial.divisors for trial in trials), strict=False)
+    pairs = () if quadratures(line) else zip(*(trial.delicate for trial in trials), strict=False)
     steady = all(abs(a - b) <= 1e-3 * abs(b) for a, b in pairs)
     return values if steady and not any(value is None for value in values) else None
 
@@ -109,15 +112,22 @@ def _verdict(
 def try_order(before: sp.Expr, after: sp.Expr, size: sp.Limit, premises: Premises) -> None:
     """Raise if error/order is seen to grow without bound."""
 
+    def ratios(run: list) -> list:
+        return [max(map(abs, entries(a - b))) / abs(order) for a, b, order in run]
+
     def grows(run: list) -> bool:
-        first, second, third = (max(map(abs, entries(a - b))) / abs(order) for a, b, order in run)
+        first, second, third = ratios(run)
         return second - first > 1e-3 * first and third - second > 1.9 * (second - first)
 
     if found := _on_the_way((before, after, size.args[0]), size, premises, grows):
         where = f" at {found[0].describe()}" if found[0].used else ""
+        # A ratio that grows only like a logarithm may yet turn round, further out than numbers go.
+        _, second, third = ratios(found[1])
+        sure = third > 1e4 * second
         raise DerivationError(
-            f"The error is larger than O({size.args[0]}){where}: their ratio grows without bound.",
-            wrong=True,
+            f"The error {'is' if sure else 'seems to be'} larger than O({size.args[0]}){where}: "
+            "their ratio keeps growing.",
+            wrong=sure,
         )
 
 
@@ -197,6 +207,9 @@ def _on_the_way(
 def _cost(lines: Sequence[sp.Expr], premises: Premises) -> int:
     """Which of SEEDS can be afforded. A premise on a function costs as much as a quadrature."""
     searching = any(contains(premise, AppliedUndef) for premise in premises)
+    searching |= any(
+        contains(line, sp.Limit) for line in lines
+    )  # a tiny rate takes it out of reach
     nodes = [node for line in lines for node in parts(line)]
     repeated = any(isinstance(node, sp.Limit) and quadratures(node) for node in nodes)
     return (
@@ -250,6 +263,8 @@ def _points(seeds: Sequence[int], premises: Premises, *lines: sp.Expr) -> Iterat
         for s in sp.Tuple(*ends).free_symbols
     }
     small = _over_a_vector(nodes)
+    if not any(line.free_symbols or contains(line, AppliedUndef) for line in lines):
+        seeds = seeds[:1]  # every point is the same
     found = [point for seed in seeds if (point := _point(seed, premises, subscripts, small))]
     spares = (
         _point(seed, premises, subscripts, small) for seed in range(len(PLANS), 3 * len(PLANS))

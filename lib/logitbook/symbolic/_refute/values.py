@@ -13,6 +13,7 @@ from typing import Any
 import mpmath
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from .._terms import arrays
 from .._terms.arrays import differentiations
@@ -106,6 +107,8 @@ def _operation(node: sp.Basic, parts: list[Compiled], context: Any) -> Compiled:
             node, [context.convert(x) for part in parts for x in entries(part(t, s))], context
         )
     exact = EXACT.get(node.func) or _of_arrays(node, context)
+    if isinstance(node, Relational | sp.sign | sp.Heaviside):
+        return _switch(exact or context.sign, parts, isinstance(node, Relational), context)
     if exact:
         return lambda t, s: exact(*[part(t, s) for part in parts])
     function = _function(node, context)
@@ -117,13 +120,23 @@ def _operation(node: sp.Basic, parts: list[Compiled], context: Any) -> Compiled:
             result = function(*arguments)
         else:
             if trial.shake and divides:
-                trial.divisors.append(arguments[0])
+                trial.delicate.append(arguments[0])
             if not isinstance(node, sp.log) and MOST_BITS < context.mag(arguments[-1]) < math.inf:
                 raise NoValueError
             result = function(*arguments)
             if context.isinf(result) and not any(map(context.isinf, arguments)):
                 raise NoValueError
         return trial.added([result], context)
+
+    return value
+
+
+def _switch(function: Callable, parts: list[Compiled], compares: bool, context: Any) -> Compiled:
+    def value(trial: Trial, scope: Scope) -> Any:
+        arguments = [part(trial, scope) for part in parts]
+        if trial.shake and context is not mpmath.fp:
+            trial.delicate.append(arguments[0] - arguments[1] if compares else arguments[0])
+        return function(*arguments)
 
     return value
 
@@ -185,7 +198,7 @@ def _indexed(node: sp.Indexed, context: Any) -> Compiled:
 
 
 def _array(node: sp.Expr, context: Any) -> Compiled:
-    rows, columns = (compiled(length, context) for length in node.shape)
+    rows, columns = (compiled(length, context) for length in arrays.shape(node))
     formulas = node.args[::2] if isinstance(node, arrays.Each | arrays.Stack) else ()
     parts = [compiled(x, context) for x in (node if isinstance(node, sp.MatrixBase) else formulas)]
 

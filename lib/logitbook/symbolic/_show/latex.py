@@ -93,6 +93,8 @@ class _Printer(LatexPrinter):
 
     def _is_loose(self, node: sp.Expr) -> bool:
         node, text = bare(node), self._print(node)
+        if isinstance(node, Form | sp.Mod):
+            return isinstance(node, sp.Mod) or self._is_loose(node.args[0])
         if isinstance(node, sp.Symbol | Named):
             return not is_one_piece(text, "+-")
         return bool(node.is_Add or isinstance(node, Plus) or text.startswith("-"))

@@ -197,11 +197,19 @@ class OfArrays(sp.Expr):
 
     @property
     def I(self) -> sp.Expr:  # noqa: E743
+        return self.inv()
+
+    def inv(self) -> sp.Expr:
         return self**-1
 
 
 class Form(OfArrays):
     """A product with one row and one column, such as wᵀAw."""
+
+    _iterable = False
+
+    def __getitem__(self, _: object) -> sp.Expr:
+        return self
 
 
 class Trace(OfArrays):
@@ -225,7 +233,8 @@ class Det(OfArrays):
 def shape(node: sp.Basic) -> Shape:
     """Rows and columns. A number has one of each."""
     if isinstance(node, sp.MatrixExpr):
-        return node.shape
+        rows, columns = node.shape
+        return sp.S(rows), sp.S(columns)
     if isinstance(node, sp.Derivative):
         return reduce(_shape_of_slope, map(shape, differentiations(node)), shape(node.expr))
     if isinstance(node, sp.Sum | sp.Integral | sp.Subs | sp.Limit):
@@ -298,7 +307,7 @@ def plus(*terms: Any) -> sp.Expr:
     parts = [adopted(term) for term in terms]
     parts = [part for part in parts if part != 0] or parts  # Python's sum() starts from 0
     if reduce(_shape_of_sum, map(shape, parts)) == SCALAR:
-        return sp.Add(*parts)
+        return Form(sp.Add(*parts))  # it was typed as a matrix, and may be inverted as one
     return Plus(*parts) if len(parts) > 1 else as_array(parts[0])
 
 
@@ -372,7 +381,7 @@ def adopted(value: Any) -> Any:
 
 
 def _sized(array: sp.Expr) -> sp.Expr:
-    for length in array.shape:
+    for length in shape(array):
         if not (length.is_integer and length.is_positive):
             raise DerivationError(
                 f"{array} cannot have the size {length}. Give a whole number, or a symbol declared "

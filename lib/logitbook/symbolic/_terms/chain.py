@@ -12,7 +12,7 @@ class Chain(NamedTuple):
     start: sp.Expr
     lines: tuple[Line, ...] = ()
     premises: tuple[Relational, ...] = ()  # what the author gave
-    provisos: tuple[sp.Ne, ...] = ()  # what the lines divide by, and was not proved to be non-zero
+    provisos: tuple[Relational, ...] = ()  # what keeps the lines off their poles, if not proved
     if_convergent: bool = False  # an integral or limit is of an unspecified function
 
     @property

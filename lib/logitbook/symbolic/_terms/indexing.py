@@ -44,7 +44,7 @@ def _running(lower: sp.Integer, upper: sp.Expr) -> type[Index]:
 def lies_within(value: sp.Expr, lower: sp.Expr, upper: sp.Expr) -> bool:
     """Whether `value`, such as 1, k or k + 1, is a whole number that stays in lower..upper."""
     over = free_indices(value)
-    if not all(value.diff(index).is_number for index in over):
+    if not all(value.diff(index).is_Integer for index in over):
         return False
     ends = [
         value.xreplace(dict(zip(over, at, strict=True))) for at in corners(*(i.span for i in over))

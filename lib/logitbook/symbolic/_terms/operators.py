@@ -7,8 +7,9 @@ import sympy as sp
 from sympy.core.parameters import global_parameters
 
 from ..errors import DerivationError
-from .arrays import Array, adopted, as_array, described, is_scalar, shape, stacked
+from .arrays import Array, Det, Trace, adopted, as_array, described, is_scalar, shape, stacked
 from .indexing import Index, limits
+from .names import contains
 
 
 def total(summand: sp.Expr, *over: Index) -> sp.Expr:
@@ -67,6 +68,22 @@ def _borrow(name: str) -> None:
     setattr(sp.MatrixExpr, name, operator)
 
 
+def _widen(theirs: Any, ours: type) -> None:
+    """Let Trace and Determinant take wᵀAw and a Hessian, which SymPy does not see as matrices."""
+    own = theirs.__new__
+
+    @wraps(own)
+    def new(cls: type, matrix: Any) -> Any:
+        unseen = (
+            isinstance(matrix, sp.Expr) and not matrix.is_Matrix and contains(matrix, sp.MatrixExpr)
+        )
+        return ours(adopted(matrix)) if unseen else own(cls, matrix)
+
+    theirs.__new__ = new
+
+
+_widen(sp.Trace, Trace)
+_widen(sp.Determinant, Det)
 # With evaluation off, SymPy turns A - 2*B*A into A + 2*B*A before any checker could see it.
 # So in that mode, and only there, its matrices borrow our operators.
 for _name in ("add", "sub", "mul", "matmul", "truediv"):

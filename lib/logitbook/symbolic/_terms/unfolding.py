@@ -32,6 +32,8 @@ def unfold(expression: sp.Basic, bindings: Bindings | None = None) -> sp.Expr:
     Derivatives, sums, integrals and limits stay undone.
     """
     bindings = bindings or {}
+    if bindings and expression not in bindings:
+        _require_fixed_sizes(expression, bindings)
     if isinstance(expression, Variable):
         return bindings.get(expression, expression)
     if isinstance(expression, Named):
@@ -57,6 +59,19 @@ def unfold(expression: sp.Basic, bindings: Bindings | None = None) -> sp.Expr:
     if not expression.args or isinstance(expression, sp.IndexedBase):
         return expression
     return _rebuilt(expression, [unfold(argument, bindings) for argument in expression.args])
+
+
+def _require_fixed_sizes(node: sp.Basic, bindings: Bindings) -> None:
+    sizes = (
+        node.shape
+        if isinstance(node, sp.MatrixSymbol | Stack)
+        else node.span
+        if isinstance(node, Index)
+        else ()
+    )
+    for size in sp.Tuple(*sizes).free_symbols if sizes else ():
+        if bindings.get(size, size) != size:
+            raise DerivationError(f"{size} is the size of {node}, and cannot be given a value.")
 
 
 def _rebuilt(node: sp.Basic, arguments: list[sp.Expr]) -> sp.Expr:
@@ -163,6 +178,8 @@ def _unfold_ranges(whole: sp.Expr, limits: list[sp.Tuple], bindings: Bindings) -
     variable = _uncaptured(outer[0], sp.Tuple(whole.function, *inner), bindings)
     if not isinstance(whole, sp.Integral) and is_plain_range(lower, upper):
         variable = Index(variable.name, lower, upper)
+    elif isinstance(variable, Index) and not isinstance(whole, sp.Integral):
+        variable = counter(variable.name, lower)  # its own range does not apply here
     elif not _may_run_over(variable, lower, upper, whole):
         raise DerivationError(
             f"{variable} runs from {lower} to {upper}, where what was declared about it does not "
@@ -170,6 +187,18 @@ def _unfold_ranges(whole: sp.Expr, limits: list[sp.Tuple], bindings: Bindings) -
         )
     body = _unfold_ranges(whole, inner, bindings | {outer[0]: variable})
     return whole.func(body, (variable, lower, upper))
+
+
+def counter(name: str, lower: sp.Expr) -> sp.Symbol:
+    """The variable of a sum whose range may be empty or endless, with the sign that it has."""
+    sign = (
+        {"positive": True}
+        if lower.is_positive
+        else {"nonnegative": True}
+        if lower.is_nonnegative
+        else {}
+    )
+    return sp.Symbol(name, integer=True, **sign)
 
 
 def _may_run_over(variable: sp.Symbol, lower: sp.Expr, upper: sp.Expr, whole: sp.Expr) -> bool:
