@@ -201,7 +201,8 @@ class Builder(Symbols):
         if not isinstance(variable, sp.Indexed | arrays.Entry):
             _variable(variable, typed)
         inner = body.args[0] if isinstance(body, arrays.Times) and len(body.args) == 1 else body
-        return as_array(sp.Derivative(inner, variable))
+        with sp.evaluate(True):  # so that a repeated variable is counted
+            return as_array(sp.Derivative(inner, variable, evaluate=False))
 
     def _slope(self, node: Node) -> sp.Expr:
         """f'(a) is the derivative of f by its own argument, at a."""

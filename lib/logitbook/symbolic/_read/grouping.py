@@ -298,8 +298,9 @@ class Grouping(Operators):
             return whole.made("gaussian", "", *self.arguments(group))
         built_in = {r"\sigma": "sigmoid", r"\Phi": "Phi", r"\Gamma": "gamma", r"\delta": "dirac", "O": "O"}
         if key.stem in built_in and not indices and count == 1:
-            powered = any(script.kind == "POWER" for script in letter.rest)
-            if signature not in vocabulary.bare and not (powered and signature not in vocabulary.called):
+            # σ²(x - μ) is a variance, and Φ'(y - t) a transpose, unless σ(a) or Φ(a) is seen too.
+            scripted_letter = any(s.kind == "POWER" or key.stem == r"\Phi" for s in letter.rest)
+            if signature not in vocabulary.bare and (signature in vocabulary.called or not scripted_letter):
                 return whole.made("call", built_in[key.stem], *self.arguments(group))
             if group.tight and not letter.rest and (key.stem == r"\sigma" or is_lone(group)):
                 raise ambiguous(whole, f"{built_in[key.stem]}{inside}", f"{name} * {inside}")

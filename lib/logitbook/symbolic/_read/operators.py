@@ -83,7 +83,7 @@ class Operators(ABC):
         letters = [each[0] for each in ranges]
         body = self._operand(head, run, _reach(kind, letters, run))
         whole = joined("", [head, body])
-        for each in reversed(ranges):
+        for each in ranges:
             index, relations = self.variable(each[0]), [part.text for part in each[1::2]]
             if relations == ["!="] and kind == "sum" and not above:
                 same = whole.made("delta", "", index, self.expression(each[2]))

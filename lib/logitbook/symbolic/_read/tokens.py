@@ -26,6 +26,7 @@ _UPRIGHT = re.compile(
 )
 _SIZED = re.compile(r"\\(left|right)(?![a-zA-Z])\s*(\.|\\?\||\\[vV]ert\b)?")
 _SIGNS = re.compile(r"\\[a-zA-Z]+|\\.|:=|==|~=|~~|>=|<=|!=(?<=\s!=)|->|\*\*|.", re.DOTALL)
+_RANGE = re.compile(r"[a-z](?:(?:,[a-z])+\b|=\w+|->-?\w+)")  # as in sum_i,j and sum_n=1^N
 _PIECE = re.compile("|".join([*WORDS, "."]))
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵀˣᵏ]+|[₀-₉₊₋ₖₗₘₙᵢⱼ]+")
 _SPECIAL: dict[str, list[Spelt]] = {
@@ -108,6 +109,10 @@ def _next(
         return found.end(), [(script, sign), ("OPEN", "{"), *inner, ("CLOSE", "{")]
     if found := match("[a-zA-Z]+"):
         if behind[-1:] == ["SUBSCRIPT"] and before[-1].end == start:
+            ranged = behind[0] == "OPERATOR" and match(_RANGE)
+            if ranged:
+                inner = [(token.kind, token.text) for token in tokens(text, *ranged.span())]
+                return ranged.end(), [("OPEN", "{"), *inner, ("CLOSE", "{")]
             return _subscript(found, text[found.end() : end])
         if found[0] not in words and (quality := match(QUALITY)):
             return quality.end(), [_quality(quality)]
