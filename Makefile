@@ -15,6 +15,7 @@ test: $(VENV)
 	$(PY) -m mypy
 	$(PY) -m pytest -n auto
 	$(PY) -m pytest -n auto --dist loadscope --nbval chapters homework
+	$(PY) -m booktools.check
 
 test-site: book
 	$(PY) -m pytest -n auto -m site tests/site

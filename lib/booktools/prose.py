@@ -15,7 +15,7 @@ _NUMBER = re.compile(
 )
 _LABEL = r"\d+\.\d+(?:\.\d+)*"
 _NOT_A_QUANTITY = re.compile(
-    r"\]\([^)]*\)|https?://\S+"
+    r"<!--.*?-->|\]\([^)]*\)|https?://\S+"
     r"|(?:§+|\b(?:sections?|exercises?|figures?|problems?|equations?|eq\.|PRML|Bishop|Python|SymPy))"
     rf"[\s,*(]*{_LABEL}(?:\s*(?:,|and|to|–|-)\s*{_LABEL})*",
     re.IGNORECASE,

@@ -30,7 +30,7 @@ _RELATION = re.compile(
 )
 _OPENING = re.compile(r"[({\[]|\\lVert|\\langle")
 _CLOSING = re.compile(r"[)}\]]|\\rVert|\\rangle")
-_NO_LETTERS = re.compile(r"(?:\\(?:[td]?frac|times|cdot|sqrt)|[^a-zA-Z])*\d[^a-zA-Z]*")
+NO_LETTERS = re.compile(r"(?:\\(?:[td]?frac|times|cdot|sqrt)|[^a-zA-Z])*\d[^a-zA-Z]*")
 MARK_OPENS = re.compile(r"\s*(?:=|\+|unchecked|given|let)")
 
 
@@ -64,7 +64,7 @@ def in_words(words: str, where: str = "text") -> Iterator[Claim]:
         text, mark = " ".join(text.split()), (piece["mark"] or "").strip()
         if part == "display" or (relations(text) and _RELATION.sub("", text).strip()):
             yield Claim("equation", where, text, mark, piece.span(part))
-        elif part == "number" or mark or _NO_LETTERS.fullmatch(text) or re.search(r"\d\.\d", text):
+        elif part == "number" or mark or NO_LETTERS.fullmatch(text) or re.search(r"\d\.\d", text):
             yield Claim("number", where, text, mark, piece.span(part))
 
 
@@ -98,7 +98,7 @@ def _is_computed(claim: Claim, typed: list[str]) -> bool:
     """Whether the cell filled it in: a number, or the number after a lone relation."""
     signs = relations(claim.text)
     value = claim.text[signs[0].end() :].strip() if len(signs) == 1 else claim.text
-    if not _NO_LETTERS.fullmatch(value):
+    if not NO_LETTERS.fullmatch(value):
         return False
     if value[0] in "-−" and any(string.endswith(("-", "−")) for string in typed):
         return False

@@ -12,7 +12,7 @@ import numpy as np
 import sympy as sp
 from nbformat import NotebookNode
 
-from booktools.check.claims import MARK_OPENS, Claim, in_cell, relations, tree
+from booktools.check.claims import MARK_OPENS, NO_LETTERS, Claim, in_cell, relations, tree
 from booktools.check.running import Ran
 from logitbook.symbolic import Derivation, DerivationError
 from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to
@@ -46,15 +46,16 @@ def findings(notebook: NotebookNode, cells: list[Ran]) -> Iterator[Finding]:
 
 
 def finding(claim: Claim, place: int, notebook: NotebookNode, cells: list[Ran]) -> Finding:
-    """Text may speak of the cell before it or of the cell after it, so both are tried."""
+    """Text may speak of the cell after it, of the cell before it, or of what is yet to come."""
     code = [n for n, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
     near = [n for n in code if n <= place][-1:] + [n for n in code if n > place][: place not in code]
     failures = []
-    for at in reversed(near or [place]):
+    for at, ahead in [*((at, False) for at in reversed(near)), ((near or [place])[-1], True)]:
         values = {name: value for ran in cells[at:][::-1] for name, value in ran.names.items()}
+        names = listed(values) * ahead + listed(cells[at].names)
         source = notebook.cells[at].source if near else ""
         try:
-            return Finding(place + 1, claim, *_judge(claim, listed(cells[at].names), values, source))
+            return Finding(place + 1, claim, *_judge(claim, names, values, source))
         except (Failed, DerivationError) as failure:
             failures.append(str(failure))
     return Finding(place + 1, claim, "failed", failures[0])
@@ -79,7 +80,9 @@ def _judge(claim: Claim, names: list, values: dict[str, Any], source: str) -> tu
     last = formula[signs[-1].end() :] if signs else formula
     if tie is not None:
         _require_value(last, signs[-1][0] if signs else "=", _computed(tie, values), typed, names)
-        if signs[1:]:
+        if signs and NO_LETTERS.fullmatch(formula[: signs[0].start()].strip()):
+            _prove(formula, typed, names)
+        elif signs[1:]:
             _prove(formula[: signs[-1].start()], typed, names)
         return "value", ""
     if claim.kind == "number":

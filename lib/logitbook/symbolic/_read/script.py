@@ -16,6 +16,7 @@ _REASON = re.compile(
     re.MULTILINE,
 )
 _NEW_WORD = re.compile(r"(?:\b(?:let|where|define)\s+(?=\w+.*=)|^\s*(?=\w+[^=]*:=))([a-zA-Z]{2,})", re.M)
+_STEP = re.compile(r"[=≈≤≥<>~]|\\(?:approx|[lg]eq?)\b")
 _LOOSE_END = re.compile(r"(?<![\^])[-+−*/=·×]\s*$")
 
 
@@ -54,7 +55,7 @@ def statements(text: str, words: Collection[str] = ()) -> list[Statement]:
         try:
             new = list(_in_line(parse(text, line.start, line.end, words), number))
         except Unreadable as error:
-            goes_on = re.match(r"[=≈≤≥<>~]|\\(approx|le|ge)", text[line.start : line.end])
+            goes_on = _STEP.match(text, line.start)
             new = [Statement("unread", number, line, (), "=" if goes_on else "", error=error)]
         explained = [each for each in new if each.role in ("step", "definition")] or new
         explained[-1].reason = " ".join(filter(None, map(reasons.get, range(first, last + 1))))
@@ -75,7 +76,7 @@ def _reason(match: re.Match[str]) -> str:
 def _lines(text: str) -> Iterator[Node]:
     """Where each line stands. One that is plainly unfinished takes in the next."""
     current, indent = None, 0
-    for piece in re.finditer(r"(?:(?!\\\\)[^\n])+", text):
+    for piece in re.finditer(r"[^\n]+", text.replace("\\\\", " \n")):
         start = piece.start()
         while space := SPACE.match(text, start, piece.end()):
             start = space.end()
@@ -83,7 +84,10 @@ def _lines(text: str) -> Iterator[Node]:
             continue
         deeper = start - piece.start() > indent or "&" in text[piece.start() : start]
         goes_on = text[start] in "+*/" or (text[start] in "-−" and deeper)
-        if current and (goes_on or _LOOSE_END.search(text[current.start : current.end])):
+        above = text[current.start : current.end] if current else ""
+        unclosed = sum(map(above.count, "([{")) > sum(map(above.count, ")]}"))
+        goes_on = goes_on or (unclosed and not _STEP.match(text, start))
+        if current and (goes_on or _LOOSE_END.search(above)):
             current = replace(current, end=piece.end())
             continue
         if current:
