@@ -18,6 +18,7 @@ from booktools.site import api, pages
 from booktools.site.dress import dress, with_portable_links
 from booktools.site.execute import executed_chapters
 from booktools.site.media import Medium, Print, Web
+from booktools.site.studies import with_answers
 
 GENERATED = re.compile(r"^<!-- generated: (\w+) -->$", re.MULTILINE)
 
@@ -94,7 +95,7 @@ def _rewrite(book: pages.Book, app: Sphinx, docname: str, source: list[str]) -> 
         "assumed": lambda: pages.assumed_steps(book, medium),
         "api": lambda: api.reference(pages.library_names(book)),
     }
-    text = GENERATED.sub(lambda marker: generators[marker[1]](), source[0])
+    text = GENERATED.sub(lambda marker: generators[marker[1]](), with_answers(source[0], medium))
     text = medium.page_start(numbered=False) + with_portable_links(text)
     if isinstance(medium, Print) and docname == app.config.root_doc:
         # LaTeX drops the first page's title, and would make chapters of its sections.
