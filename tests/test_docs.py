@@ -10,7 +10,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page, shown", [("README.md", "std. error"), ("docs/derivations.md", "one term of")]
+    "page, shown",
+    [
+        ("README.md", "std. error"),
+        ("docs/derivations.md", "one term of"),
+        ("docs/typing.md", "wrong"),
+    ],
 )
 def test_the_example_runs(page, shown, capsys):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

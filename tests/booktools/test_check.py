@@ -91,7 +91,9 @@ def test_nothing_else_does(statuses, words):
 
 
 def test_references_and_lone_symbols_are_not_claims(statuses):
-    words = "Chapters 2 and 5, Exercise 7.1, [this](a-1.5.ipynb), `x = 2`, $w_2$, $q(w < 0)$.\n1. One"
+    words = (
+        "Chapters 2 and 5, Exercise 7.1, [this](a-1.5.ipynb), `x = 2`, $w_2$, $q(w < 0)$.\n1. One"
+    )
     assert statuses(words) == []
 
 

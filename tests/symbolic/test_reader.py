@@ -74,7 +74,13 @@ def test_it_means_what_it_does_on_paper(text, meant):
     [
         ("y_k (delta_kj - y_j)", r"y_{k}\left(\delta_{kj}-y_j\right)", "yₖ(δₖⱼ − yⱼ)"),
         ("sum_n t_ny_n", r"\sum_{n=1}^{N} t_n\,y_n", "Σₙ tₙyₙ", "∑_n t_n*y_n"),
-        ("w'Aw", r"\mathbf{w}^{\mathsf T}\mathbf{A}\mathbf{w}", "wᵀAw", r"w^\top A w", "w.T @ A @ w"),
+        (
+            "w'Aw",
+            r"\mathbf{w}^{\mathsf T}\mathbf{A}\mathbf{w}",
+            "wᵀAw",
+            r"w^\top A w",
+            "w.T @ A @ w",
+        ),
         ("||w||^2", r"\lVert\mathbf w\rVert^2", r"\|w\|^2", "w'w", r"\vec w \cdot \vec w"),
         ("N(x | mu, v)", r"\mathcal{N}(x \mid \mu, v)", "𝒩(x|μ, v)", "N(x; mu, v)"),
         ("sigma(a) Phi(a)", r"\sigma(a)\Phi(a)", "σ(a)Φ(a)", "sigmoid(a) * Phi(a)"),
@@ -82,7 +88,11 @@ def test_it_means_what_it_does_on_paper(text, meant):
         ("e^(a_k)", "e^a_k", r"\exp\{a_k\}", r"\mathrm{e}^{a_{k}}"),
         ("y_n^t_n", "y_n^{t_n}", "y_n**(t_n)"),
         ("det(A)", r"\left|\mathbf{A}\right|", "|A|", r"\det A"),
-        ("grad_w w'b", r"\nabla w^T b", r"\frac{\partial}{\partial \mathbf w} \mathbf w^T \mathbf b"),
+        (
+            "grad_w w'b",
+            r"\nabla w^T b",
+            r"\frac{\partial}{\partial \mathbf w} \mathbf w^T \mathbf b",
+        ),
     ],
 )
 def test_every_spelling_reads_alike(spellings):

@@ -33,7 +33,9 @@ def flips(text):
             opposite = {"+": "-", "-": "+", "−": "+"}
             flipped = re.sub("[-+−](?![1>])", lambda sign: opposite[sign[0]], found, count=1)
             if line.verdict != "definition" and found != "0":
-                lines[line.number - 1] = before + (flipped if flipped != found else f"-{found}") + after
+                lines[line.number - 1] = (
+                    before + (flipped if flipped != found else f"-{found}") + after
+                )
                 yield "\n".join(lines), line.number
 
 
@@ -108,7 +110,10 @@ def test_what_is_false_is_refused(text):
         (r"\sigma' = \sigma(1 - \sigma)", r"\sigma'(x)"),
         ("(a + b)^2\n= a^2 + 2ab\n    + b^2", "b^{2}"),
         ("\ufeff(a + b)^2\r\n= a^2 + 2ab + b^2  # squared\r\n", "[squared]"),
-        ("\\begin{align}\n(a+b)c &= ac + bc && \\text{expand} \\\\\n&= bc + ac.\n\\end{align}", "expand"),
+        (
+            "\\begin{align}\n(a+b)c &= ac + bc && \\text{expand} \\\\\n&= bc + ac.\n\\end{align}",
+            "expand",
+        ),
     ],
 )
 def test_conditions_reasons_and_marks_are_shown(text, shows):

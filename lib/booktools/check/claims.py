@@ -60,7 +60,11 @@ def in_words(words: str, where: str = "text") -> Iterator[Claim]:
         part = next((name for name in ("display", "inline", "number") if piece[name]), None)
         if part is None:
             continue
-        text = re.sub(r"^> ?", "", piece[part], flags=re.MULTILINE) if part == "display" else piece[part]
+        text = (
+            re.sub(r"^> ?", "", piece[part], flags=re.MULTILINE)
+            if part == "display"
+            else piece[part]
+        )
         text, mark = " ".join(text.split()), (piece["mark"] or "").strip()
         if part == "display" or (relations(text) and _RELATION.sub("", text).strip()):
             yield Claim("equation", where, text, mark, piece.span(part))

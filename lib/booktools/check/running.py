@@ -84,8 +84,12 @@ def _shell(shown: list[Shown]) -> Iterator[InteractiveShell]:
     symbolic = logitbook.symbolic
     with ExitStack() as stack:
         stack.callback(InteractiveShell.clear_instance)
-        stack.enter_context(patch.object(shell.display_formatter, "format", lambda thing, **_: note(thing)))
-        stack.enter_context(patch.multiple(logitbook.figures, show=captioned, slider=captioned, table=table))
+        stack.enter_context(
+            patch.object(shell.display_formatter, "format", lambda thing, **_: note(thing))
+        )
+        stack.enter_context(
+            patch.multiple(logitbook.figures, show=captioned, slider=captioned, table=table)
+        )
         stack.enter_context(
             patch.multiple(
                 symbolic,

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
+from logitbook.symbolic._terms.patience import checking
+from logitbook.symbolic._terms.unfolding import unfold
 from nbformat import NotebookNode
 
 from booktools.check.claims import MARK_OPENS, NO_LETTERS, Claim, in_cell, relations, tree
@@ -18,8 +20,6 @@ from logitbook.symbolic import Derivation, DerivationError
 from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to
 from logitbook.symbolic._read.known import listed
 from logitbook.symbolic._read.reading import read
-from logitbook.symbolic._terms.patience import checking
-from logitbook.symbolic._terms.unfolding import unfold
 
 SECONDS = 20.0
 _ORDERED = {"<": operator.lt, ">": operator.gt, r"\le": operator.le, r"\ge": operator.ge}
@@ -48,7 +48,9 @@ def findings(notebook: NotebookNode, cells: list[Ran]) -> Iterator[Finding]:
 def finding(claim: Claim, place: int, notebook: NotebookNode, cells: list[Ran]) -> Finding:
     """Text may speak of the cell after it, of the cell before it, or of what is yet to come."""
     code = [n for n, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
-    near = [n for n in code if n <= place][-1:] + [n for n in code if n > place][: place not in code]
+    near = [n for n in code if n <= place][-1:] + [n for n in code if n > place][
+        : place not in code
+    ]
     failures = []
     for at, ahead in [*((at, False) for at in reversed(near)), ((near or [place])[-1], True)]:
         values = {name: value for ran in cells[at:][::-1] for name, value in ran.names.items()}
@@ -115,7 +117,9 @@ def _settings(left: str, source: str) -> set[float]:
 
 
 def _decimal(text: str) -> Decimal | None:
-    plain = unicodedata.normalize("NFKC", re.sub(r"\{,\}|\\[,;!]|[,\s]", "", text)).replace("−", "-")
+    plain = unicodedata.normalize("NFKC", re.sub(r"\{,\}|\\[,;!]|[,\s]", "", text)).replace(
+        "−", "-"
+    )
     digits = plain.removesuffix("%").removesuffix("\\")
     if not (match := _DECIMAL.fullmatch(digits)):
         return None
@@ -142,7 +146,9 @@ def _require_value(text: str, sign: str, value: Any, typed: list[str], names: li
     else:
         holds = np.isclose(numbers, exact, rtol=1e-6, atol=0)
     if not numbers.size or not np.all(holds):
-        raise Failed(f"The value is {np.array2string(numbers.squeeze(), precision=6, threshold=8)}.")
+        raise Failed(
+            f"The value is {np.array2string(numbers.squeeze(), precision=6, threshold=8)}."
+        )
 
 
 def _alone(text: str, typed: list[str], names: list) -> tuple[sp.Expr, list]:
@@ -150,13 +156,17 @@ def _alone(text: str, typed: list[str], names: list) -> tuple[sp.Expr, list]:
     for line in reading.lines:
         if line.statement.error:
             raise line.statement.error
-    return reading.lines[0].sides[0], [line.sides for line in reading.lines if line.premise is not None]
+    return reading.lines[0].sides[0], [
+        line.sides for line in reading.lines if line.premise is not None
+    ]
 
 
 def _evaluated(text: str, typed: list[str], names: list) -> float:
     formula, settings = _alone(text, typed, names)
     with checking(SECONDS):
-        value = unfold(formula).subs([tuple(map(unfold, sides)) for sides in settings]).doit().evalf()
+        value = (
+            unfold(formula).subs([tuple(map(unfold, sides)) for sides in settings]).doit().evalf()
+        )
     if not value.is_real or value.free_symbols:
         raise Failed("It has no value. Give each letter one, as in `; given alpha = 0.1`.")
     return float(value)
@@ -181,7 +191,9 @@ def _prove(formula: str, typed: list[str], names: list) -> str:
 def _is_derived(typed: Any, names: list) -> bool:
     """Whether the two sides of its last ≈ are lines of one of the notebook's approximate chains."""
     before, after = (typed.start, *typed.steps)[-2:]
-    chains = (each for each in names if isinstance(each, Derivation) and "approximate" in each.marks)
+    chains = (
+        each for each in names if isinstance(each, Derivation) and "approximate" in each.marks
+    )
     for chain in chains:
         lines = (chain.start, *chain.steps)
         first = next((n for n, line in enumerate(lines) if _equal(line, before)), len(lines))

@@ -4,10 +4,10 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from ._read import verdicts
 from ._read.judging import FAILURES, Judged, judged
 from ._read.known import Names, listed
 from ._read.reading import read
-from ._read import verdicts
 from .derivation import Derivation
 from .errors import DerivationError
 
@@ -83,7 +83,10 @@ class Study:
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
         about = self._about()
-        data = {"text/markdown": verdicts.as_markdown(about), "text/latex": verdicts.as_latex(about)}
+        data = {
+            "text/markdown": verdicts.as_markdown(about),
+            "text/latex": verdicts.as_latex(about),
+        }
         return data | {"text/plain": repr(self)}, {"logitbook": about}
 
 

@@ -13,7 +13,7 @@ from .._terms.indexing import Index, free_indices
 from .._terms.names import Definition, Named, define
 from .._terms.operators import array, total
 from ..errors import DerivationError
-from .letters import Key
+from .letters import Key, light
 from .nodes import Node, Unreadable
 from .symbols import Symbols
 
@@ -30,7 +30,9 @@ def _gaussian(size: sp.Expr, by_vector: bool) -> Definition:
         if not by_vector:
             x, mean = sp.symbols("x mu", real=True)
             v = sp.Symbol("v", positive=True)
-            return define(label, sp.exp(-((x - mean) ** 2) / (2 * v)) / sp.sqrt(2 * sp.pi * v), x, mean, v)
+            return define(
+                label, sp.exp(-((x - mean) ** 2) / (2 * v)) / sp.sqrt(2 * sp.pi * v), x, mean, v
+            )
         x, mean = arrays.Vector("x", size), arrays.Vector("mu", size)
         v = arrays.PositiveDefinite("Sigma", size)
         height = 1 / ((2 * sp.pi) ** (size / 2) * Det(v) ** sp.S.Half)
@@ -42,7 +44,9 @@ def _built_in(name: str) -> Definition:
     x, z = sp.symbols("x z", real=True)
     with sp.evaluate(False):
         if name == "Phi":
-            return define(r"\Phi", sp.Integral(_gaussian(sp.S.One, False)(z, 0, 1), (z, -sp.oo, x)), x)
+            return define(
+                r"\Phi", sp.Integral(_gaussian(sp.S.One, False)(z, 0, 1), (z, -sp.oo, x)), x
+            )
         if name == "logit":
             return define(r"\operatorname{logit}", sp.log(x / (1 - x)), x)
         return define(r"\sigma", 1 / (1 + sp.exp(-x)), x)
@@ -89,7 +93,11 @@ class Builder(Symbols):
         first, *rest = map(self.build, parts)
         match node.kind:
             case "add":
-                return sp.Add(first, *rest) if all(map(is_scalar, (first, *rest))) else plus(first, *rest)
+                return (
+                    sp.Add(first, *rest)
+                    if all(map(is_scalar, (first, *rest)))
+                    else plus(first, *rest)
+                )
             case "negative":
                 return -first if first.is_Number else times(-1, first)
             case "divisor":
@@ -108,7 +116,9 @@ class Builder(Symbols):
                 return as_array(sp.Integral(first, (_variable(rest[0], parts[1]), *ends)))
             case "limit":
                 if node.text == "+" and not (rest[1] == 0 and rest[0].is_nonnegative):
-                    raise Unreadable("For a limit from above, let a positive letter tend to 0.", node)
+                    raise Unreadable(
+                        "For a limit from above, let a positive letter tend to 0.", node
+                    )
                 return sp.Limit(first, _variable(rest[0], parts[1]), rest[1], node.text or "+")
             case "at":
                 letters = [*map(_variable, rest[::2], parts[1::2])]
@@ -119,7 +129,9 @@ class Builder(Symbols):
         whole, *factors = map(self.build, node.parts)
         for typed, factor in zip(node.parts[1:], factors, strict=True):
             columns = [arrays.shape(x)[1] == 1 and not is_scalar(x) for x in (whole, factor)]
-            whole = times(transposed(whole) if typed.kind == "dotted" and all(columns) else whole, factor)
+            whole = times(
+                transposed(whole) if typed.kind == "dotted" and all(columns) else whole, factor
+            )
         return whole
 
     def _power(self, node: Node) -> sp.Expr:
@@ -154,7 +166,9 @@ class Builder(Symbols):
             case "inv":
                 return power(first, -1)
             case "diag":
-                return arrays.Diagonal(array(first, *free_indices(first)) if is_scalar(first) else first)
+                return arrays.Diagonal(
+                    array(first, *free_indices(first)) if is_scalar(first) else first
+                )
         return (_RENAMED.get(node.text) or getattr(sp, node.text))(first, *rest)
 
     def _density(self, x: sp.Expr, mean: sp.Expr, variance: sp.Expr) -> sp.Expr:
@@ -183,7 +197,7 @@ class Builder(Symbols):
             if arrays.shape(column := self.build(body.parts[0]))[1] == 1:
                 return column
         if body.kind == "name" and (key := Key.of(body)) in self.fit.ranks and not key.arguments:
-            if all(Key.of(variable).stem.strip("\\mathbf{}") != key.stem.strip("\\mathbf{}") for variable in variables):
+            if all(light(Key.of(variable).stem) != light(key.stem) for variable in variables):
                 raise Unreadable(
                     "Nothing says how this depends on the variable. Define it with `let`, or write "
                     "its argument, as in y(x).",
@@ -219,7 +233,9 @@ class Builder(Symbols):
     def _places(self, node: Node) -> sp.Expr:
         whole = self.build(node.parts[0])
         at: list[Any] = [slice(None) if p.kind == "all" else self.build(p) for p in node.parts[1:]]
-        return array(whole, *at) if is_scalar(whole) else entry(whole, tuple(at) if at[1:] else at[0])
+        return (
+            array(whole, *at) if is_scalar(whole) else entry(whole, tuple(at) if at[1:] else at[0])
+        )
 
 
 def _variable(letter: sp.Expr, typed: Node) -> sp.Expr:
@@ -255,7 +271,8 @@ def _estimate(node: Node) -> float | None:
     try:
         match node.kind:
             case "number":
-                value = float(node.text) + 0 * 10.0 ** abs(int(node.text.lower().partition("e")[2] or 0))
+                exponent = abs(int(node.text.lower().partition("e")[2] or 0))
+                value = float(node.text) if exponent <= 300 else math.inf
             case "add" | "negative" | "dotted":
                 value = sum(known)
             case "multiply":

@@ -8,13 +8,15 @@ bars, places, slope, sum, prod, integral, limit, derivative and at.
 from collections.abc import Sequence
 
 from .letters import Key, Lettered, first_letter, lettered, places, scripted, typed
-from .nodes import DEEPEST, Node, Unreadable, ambiguous, joined
+from .nodes import DEEPEST, MINUS_ONE, Node, Unreadable, ambiguous, joined
 from .operators import Operators, Unfinished
 from .syntax import unbraced
 from .vocabulary import ANY, BUILT_IN, Vocabulary, is_lone, is_transpose
 
 Run = list[Node]
 MINUS = Node("SIGN", "-")
+MINUS_T = (MINUS, Node("LETTER", "T"))
+KNOWN = {r"\sigma": "sigmoid", r"\Phi": "Phi", r"\Gamma": "gamma", r"\delta": "dirac", "O": "O"}
 
 
 class Grouping(Operators):
@@ -66,10 +68,9 @@ class Grouping(Operators):
         while run:
             if run[0].kind == "SIGN":
                 raise Unreadable("Put brackets round what this sign belongs to.", run[0])
-            if run[0].text == "|" or run[0].listed("factor")[0].kind == "AT":
-                if run[0].listed("factor")[0].kind == "AT":
-                    factors = [self.at(_multiplied(factors), run.pop(0).listed("factor")[1:])]
-                    continue
+            if run[0].listed("factor")[0].kind == "AT":
+                factors = [self.at(_multiplied(factors), run.pop(0).listed("factor")[1:])]
+                continue
             sign = run.pop(0) if run[0].kind in ("TIMES", "OVER") else None
             if sign is None:
                 self._refuse_run_together(factors, run[0])
@@ -93,7 +94,12 @@ class Grouping(Operators):
         if last.kind == "number" and {part.kind for part in atom.parts} == {"NUMBER"}:
             if atom.kind == "fraction":
                 raise ambiguous(place, f"{left} + {right}", f"{left} * {right}")
-        if last.kind == "name" and left[-1:].isalpha() and atom.kind == "NUMBER" and following.tight:
+        if (
+            last.kind == "name"
+            and left[-1:].isalpha()
+            and atom.kind == "NUMBER"
+            and following.tight
+        ):
             raise ambiguous(place, f"{left}_{right}", f"{right} {left}")
         if last.kind == "power" and last.parts[0].text == "e" and left[-1] not in ")}]":
             if following.tight and following.kind in ("LETTER", "CONSTANT"):
@@ -150,9 +156,13 @@ class Grouping(Operators):
 
     def _group(self, group: Node) -> Node:
         if group.parts[1:]:
-            raise Unreadable("Only a function's arguments can be listed in brackets.", group.parts[1])
+            raise Unreadable(
+                "Only a function's arguments can be listed in brackets.", group.parts[1]
+            )
         if group.text == "<":
-            raise Unreadable("Angle brackets have no meaning here. Write the sum or integral.", group)
+            raise Unreadable(
+                "Angle brackets have no meaning here. Write the sum or integral.", group
+            )
         inner = self.expression(group.parts[0])
         if group.text in ("|", "||"):
             return group.made("bars", group.text, inner)
@@ -164,13 +174,14 @@ class Grouping(Operators):
             whole = joined("", [value, script])
             if is_transpose(script) and value.kind not in ("number", "constant"):
                 value = whole.made("transpose", "", value)
-            elif script.kind == "POWER" and unbraced(script.parts[0], "{(").parts == (MINUS, Node("LETTER", "T")):
-                inverse = whole.made("power", "", value, whole.made("negative", "", Node("number", "1")))
-                value = whole.made("transpose", "", inverse)
+            elif script.kind == "POWER" and unbraced(script.parts[0], "{(").parts == MINUS_T:
+                value = whole.made("transpose", "", whole.made("power", "", value, MINUS_ONE))
             elif script.kind == "POWER":
                 if raised:
                     base, first, second = map(self.source, (*raised.parts, script.parts[0]))
-                    raise ambiguous(whole, f"{base}^({first}^{second})", f"({base}^{first})^{second}")
+                    raise ambiguous(
+                        whole, f"{base}^({first}^{second})", f"({base}^{first})^{second}"
+                    )
                 if script.parts[0].kind in ("FUNCTION", "OPERATOR"):
                     raise Unreadable("Put the whole exponent in brackets.", script)
                 value = raised = whole.made("power", "", value, self.expression(script.parts[0]))
@@ -191,11 +202,14 @@ class Grouping(Operators):
         name, extra = atom.text, []
         if name == "ln" and scripts and scripts[0].kind == "SUBSCRIPT":
             extra, scripts = [self.expression(scripts[0].parts[0])], scripts[1:]
-        for script in scripts:
-            if script.kind == "PRIME" or not unbraced(script.parts[0] if script.parts else script, "{(").text.isdigit():
-                if script.kind != "PRIME":
-                    raise Unreadable("Write this power after the brackets, or name the inverse.", script)
-        if name == "sqrt" and run[1:] and run[0].text == "[" and run[1].listed("factor")[0].text == "{":
+        for script in (script for script in scripts if not _suits_a_function(script)):
+            raise Unreadable("Write this after the brackets; or, for an inverse, name it.", script)
+        if (
+            name == "sqrt"
+            and run[1:]
+            and run[0].text == "["
+            and run[1].listed("factor")[0].text == "{"
+        ):
             name, extra = "root", [self.expression(run.pop(0))]
         if not run:
             raise Unfinished(f"`{self.source(atom)}` needs an argument.", atom)
@@ -207,7 +221,9 @@ class Grouping(Operators):
                 self._refuse_power_of_logarithm(atom, group, after)
         else:
             arguments, after, group = [self._bare_argument(atom, run)], (), atom
-        call = Node("call", name, (*arguments, *extra), atom.start, max(group.end, arguments[-1].end))
+        call = Node(
+            "call", name, (*arguments, *extra), atom.start, max(group.end, arguments[-1].end)
+        )
         return self.decorated(self._differentiated(call, scripts), after)
 
     def _differentiated(self, call: Node, scripts: Sequence[Node]) -> Node:
@@ -246,7 +262,9 @@ class Grouping(Operators):
         stem, below = self.vocabulary.named(letter)
         key, indices = Key(stem, len(below)), [self.index(place) for place in below]
         group, after = scripted(run[0]) if run else (Node(""), ())
-        if group.kind == "group" and (group.text == "(" or (group.text == "[" and stem in BUILT_IN)):
+        if group.kind == "group" and (
+            group.text == "(" or (group.text == "[" and stem in BUILT_IN)
+        ):
             if call := self._call(factor, letter, key, indices, group):
                 run.pop(0)
                 return self.decorated(self._differentiated(call, letter.rest), after)
@@ -273,19 +291,22 @@ class Grouping(Operators):
             raise Unreadable(f"`{self.source(name)}` has no meaning here.", name)
         return self.decorated(name, letter.rest)
 
-    def _call(self, factor: Node, letter: Lettered, key: Key, indices: Run, group: Node) -> Node | None:
+    def _call(
+        self, factor: Node, letter: Lettered, key: Key, indices: Run, group: Node
+    ) -> Node | None:
         """The letter applied to the bracket that follows it, or None if it multiplies it."""
         vocabulary, whole = self.vocabulary, joined("", [factor, group])
         count, signature = (len(group.parts) + 1) // 2, (key.stem, key.indices)
         name, inside = self.source(factor), self.source(group)
         either = ambiguous(whole, f"the function {name} at {inside}", f"{name} * {inside}")
-        whole_powers = (s.kind == "PRIME" or (s.parts and unbraced(s.parts[0]).text.isdigit()) for s in letter.rest)
-        if not all(whole_powers):
+        if not all(map(_suits_a_function, letter.rest)):
             if key == Key(r"\sigma") and signature in vocabulary.called and is_lone(group):
                 raise Unreadable("For the inverse of σ, write logit(y).", factor)
             return None
         function, value = vocabulary.function(key, count), vocabulary.find(key)
-        if count == 1 and (self._stands_in(letter, group) or (value and not (function and group.tight))):
+        if count == 1 and (
+            self._stands_in(letter, group) or (value and not (function and group.tight))
+        ):
             return None
         if function:
             arguments = self.arguments(group)
@@ -296,14 +317,15 @@ class Grouping(Operators):
             if count != 3:
                 raise Unreadable("A Gaussian density is written N(x | mean, variance).", whole)
             return whole.made("gaussian", "", *self.arguments(group))
-        built_in = {r"\sigma": "sigmoid", r"\Phi": "Phi", r"\Gamma": "gamma", r"\delta": "dirac", "O": "O"}
-        if key.stem in built_in and not indices and count == 1:
+        if key.stem in KNOWN and not indices and count == 1:
             # σ²(x - μ) is a variance, and Φ'(y - t) a transpose, unless σ(a) or Φ(a) is seen too.
             scripted_letter = any(s.kind == "POWER" or key.stem == r"\Phi" for s in letter.rest)
-            if signature not in vocabulary.bare and (signature in vocabulary.called or not scripted_letter):
-                return whole.made("call", built_in[key.stem], *self.arguments(group))
+            if signature not in vocabulary.bare and (
+                signature in vocabulary.called or not scripted_letter
+            ):
+                return whole.made("call", KNOWN[key.stem], *self.arguments(group))
             if group.tight and not letter.rest and (key.stem == r"\sigma" or is_lone(group)):
-                raise ambiguous(whole, f"{built_in[key.stem]}{inside}", f"{name} * {inside}")
+                raise ambiguous(whole, f"{KNOWN[key.stem]}{inside}", f"{name} * {inside}")
             return None
         if count == 1 and signature not in vocabulary.called:
             usual = key.stem in "fgh" and signature not in vocabulary.bare
@@ -323,9 +345,17 @@ class Grouping(Operators):
         runs = (node.parts for node in group.walk() if node.kind in ("term", "sum", "group"))
         pairs = (pair for run in runs for pair in zip(run, (*run[1:], Node("")), strict=True))
         return any(
-            (inner := lettered(node)) and inner[:2] == letter[:2] and after.listed("factor")[0].text != "("
+            (inner := lettered(node))
+            and inner[:2] == letter[:2]
+            and after.listed("factor")[0].text != "("
             for node, after in pairs
         )
+
+
+def _suits_a_function(script: Node) -> bool:
+    """As in f'(x) and sin^2 x."""
+    whole = script.kind == "POWER" and unbraced(script.parts[0], "{(").text.isdigit()
+    return whole or script.kind == "PRIME"
 
 
 def _is_plain(factor: Node) -> bool:

@@ -8,14 +8,21 @@ import sympy as sp
 
 from .._terms import arrays
 from .letters import Key, first_letter, is_bold, is_capital, light, typed
-from .nodes import Node, Unreadable
+from .nodes import MINUS_ONE, ONE, Node, Unreadable
 from .script import Statement
 from .shapes import Axis, Fit, Meaning, Misfit
 from .vocabulary import Vocabulary
 
-MATRICES = {"matrix", "positivedefinite", "symmetric", "diagonal", "invertible", "square", "orthogonal"}
+MATRICES = {
+    "matrix",
+    "positivedefinite",
+    "symmetric",
+    "diagonal",
+    "invertible",
+    "square",
+    "orthogonal",
+}
 MOST_TRIES = 400
-ONE = Node("number", "1")
 _USUALLY_NUMBERS = "DEKLMNTZ"
 # The size that goes with an index, or with one axis of an array, in the book and in Bishop.
 _CUSTOMARY = {
@@ -48,7 +55,9 @@ def best_fit(
             guess[key] = 1 if "vector" in said else 2 if said & MATRICES else _rank_as_array(key)
         else:
             usual = first_letter(key.stem) in _USUALLY_NUMBERS or key.indices or key.arguments
-            guess[key] = 2 * (with_arrays and is_capital(key.stem) and not usual and not said - {"positive"})
+            guess[key] = 2 * (
+                with_arrays and is_capital(key.stem) and not usual and not said - {"positive"}
+            )
         if said - {"positive"} or is_bold(key.stem) or not vocabulary.inferring:
             settled.add(key)
     failures: list[tuple[int, Misfit]] = []
@@ -65,8 +74,11 @@ def best_fit(
                     continue
                 failures.append((done, misfit))
                 suspects = _letters_under(misfit.suspects, meanings)
-                options = (changed | {key} for key in suspects if key in guess and key not in settled)
-                following += [option for option in options if option not in seen and not seen.add(option)]  # type: ignore[func-returns-value]
+                options = (
+                    changed | {key} for key in suspects if key in guess and key not in settled
+                )
+                following += [option for option in options if option not in seen]
+                seen.update(following)
             if fits:
                 return _only(fits, found)
             level = following
@@ -77,18 +89,32 @@ def _rank_as_array(key: Key) -> int:
     return 2 if is_capital(key.stem) else 1
 
 
-def _shows_arrays(found: list[Statement], vocabulary: Vocabulary, qualities: Mapping[Key, set[str]]) -> bool:
+def _shows_arrays(
+    found: list[Statement], vocabulary: Vocabulary, qualities: Mapping[Key, set[str]]
+) -> bool:
     def shows(node: Node) -> bool:
         if node.kind == "name":
             key = Key.of(node)
             thing = vocabulary.value(key)
             declared = bool(qualities.get(key, set()) & {"vector", *MATRICES})
-            return is_bold(key.stem) or declared or (isinstance(thing, sp.Expr) and not arrays.is_scalar(thing))
-        inverse = node.kind == "power" and node.parts[1] == Node("negative", "", (ONE,))
+            return (
+                is_bold(key.stem)
+                or declared
+                or (isinstance(thing, sp.Expr) and not arrays.is_scalar(thing))
+            )
+        inverse = node.kind == "power" and node.parts[1] == MINUS_ONE
         if inverse or (node.kind, node.text) == ("bars", "|"):
             stems = (Key.of(part).stem for part in node.parts[0].walk() if part.kind == "name")
             return any(is_capital(s) and first_letter(s) not in _USUALLY_NUMBERS for s in stems)
-        return node.kind == "transpose" or node.text in ("||", "nabla", "tr", "det", "inv", "diag", "norm")
+        return node.kind == "transpose" or node.text in (
+            "||",
+            "nabla",
+            "tr",
+            "det",
+            "inv",
+            "diag",
+            "norm",
+        )
 
     return any(shows(node) for each in found for side in each.meanings for node in side.walk())
 
@@ -152,12 +178,15 @@ def _only(fits: list[Fit], found: list[Statement]) -> Fit:
     if others and others[0].awkward == best.awkward:
         differing = [key for key in best.ranks if best.ranks[key] != others[0].ranks[key]]
         first, second = (
-            " and ".join(f"`{typed(k)} {('scalar', 'vector', 'matrix')[fit.ranks[k]]}`" for k in differing)
+            " and ".join(
+                f"`{typed(k)} {('scalar', 'vector', 'matrix')[fit.ranks[k]]}`" for k in differing
+            )
             for fit in (best, others[0])
         )
         place = next(name for name in names_in(found) if Key.of(name) in differing)
         raise Unreadable(
-            f"This is ambiguous: it could mean {first}, or {second}. Say which, after `given`.", place
+            f"This is ambiguous: it could mean {first}, or {second}. Say which, after `given`.",
+            place,
         )
     return best
 
@@ -172,11 +201,18 @@ def named_sizes(fit: Fit, found: list[Statement]) -> dict[Axis, Key]:
         if axis is not None and fit.root(axis) not in fit.ranges:
             members.setdefault(fit.root(axis), []).append(axis)
     typed_letters = {light(Key.of(name).stem) for name in names_in(found)}
-    stated = {str(n) if isinstance(n, sp.Basic) else n.text.partition("|")[0] for _, n in fit.ranges.values()}
+    stated = {
+        str(n) if isinstance(n, sp.Basic) else n.text.partition("|")[0]
+        for _, n in fit.ranges.values()
+    }
     numbers = {key.stem for key, own in fit.ranks.items() if not own and key[1:] == (0, 0)}
     numbers |= {key.stem for key, thing in fit.vocabulary.known.items() if _is_a_count(thing)}
     used = {light(key.stem) for key in (*fit.vocabulary.known, *fit.meanings)} | typed_letters
-    free = [letter for letter in "MDKNWLJPQRSTUV" if letter not in stated and (letter in numbers or letter not in used)]
+    free = [
+        letter
+        for letter in "MDKNWLJPQRSTUV"
+        if letter not in stated and (letter in numbers or letter not in used)
+    ]
     sizes: dict[Axis, Key] = {}
     for root, axes in members.items():
         wishes = (_CUSTOMARY["index"].get(a[1].stem) if a[0] == "index" else None for a in axes)
@@ -188,7 +224,9 @@ def named_sizes(fit: Fit, found: list[Statement]) -> dict[Axis, Key]:
     spoken = [letter for letter in free if letter in typed_letters and letter in "MDKNW"]
     if len(left) == len(spoken) == 1:  # as in Σ_i x_i / N
         return sizes | {left[0]: Key(spoken[0])}
-    unused = [letter for letter in free if letter not in used] + [f"M_{{{n}}}" for n in range(1, len(left) + 1)]
+    unused = [letter for letter in free if letter not in used] + [
+        f"M_{{{n}}}" for n in range(1, len(left) + 1)
+    ]
     return sizes | {root: Key(letter) for root, letter in zip(left, unused, strict=False)}
 
 
@@ -202,6 +240,8 @@ def needing_a_sign(found: list[Statement]) -> Iterator[Key]:
     bound = {node.parts[1].text for _, node in nodes if node.kind in ("integral", "limit")}
     for each, node in nodes:
         opening = each.role in ("start", "definition")
+        if node.kind == "limit" and node.text == "+" and node.parts[2].text == "0":
+            yield Key.of(node.parts[1])
         if node.kind == "gaussian":
             letters = _factors(node.parts[2])
         elif opening and node.kind == "call" and node.text in ("ln", "sqrt"):
@@ -218,6 +258,6 @@ def _factors(node: Node) -> list[Node]:
     """Those that are not plainly positive, each without a power of -1."""
     if node.kind in ("multiply", "divisor"):
         return [factor for part in node.parts for factor in _factors(part)]
-    if node.kind == "power" and node.parts[1] == Node("negative", "", (ONE,)):
+    if node.kind == "power" and node.parts[1] == MINUS_ONE:
         return _factors(node.parts[0])
     return [] if node.kind == "number" or node.text in ("pi", "e") else [node]

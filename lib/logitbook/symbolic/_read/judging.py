@@ -57,11 +57,16 @@ def judged(reading: Reading, seconds: float) -> Iterator[tuple[Judged, Derivatio
                     verdict, chain = "start", Derivation(line.sides[0])
                 elif each.role == "step":
                     if chain is None:
-                        raise DerivationError("There is no line before this one to compare it with.")
+                        raise DerivationError(
+                            "There is no line before this one to compare it with."
+                        )
                     message = _rounding(chain.last, line, reading)
                     verdict, chain = _step(chain, line, reading, premises, finished)
         except DerivationError as error:
-            verdict, message = "wrong" if error.wrong else "not proved", _in_typed_terms(error.verdict)
+            verdict, message = (
+                "wrong" if error.wrong else "not proved",
+                _in_typed_terms(error.verdict),
+            )
             finished += [chain] if chain and chain.steps else []
             chain = _restarted(line)
         yield Judged(each.number, typed, shown, verdict, message, each.reason), chain
@@ -104,7 +109,9 @@ def _step(
         if relation not in ("=", "~"):
             raise DerivationError("O(...) goes with = or ≈.")
         near = _near(line, reading)
-        return "proved", chain.approximate(after, reason, order=line.order, near=near, given=premises)
+        return "proved", chain.approximate(
+            after, reason, order=line.order, near=near, given=premises
+        )
     if relation == "~":
         return "approximate", chain.approximate(after, reason)
     method = {"=": chain.step, ">": chain.at_least, "<": chain.at_most}[relation[0]]
@@ -115,7 +122,9 @@ def _step(
         attempts.append(lambda fact=earlier: method(after, reason, given=[*premises, fact]))  # type: ignore[misc]
     longer = _first_that_works(attempts)
     if relation in ("<", ">"):
-        raise DerivationError(f"It holds with {relation}=, which is all that can be proved: write that.")
+        raise DerivationError(
+            f"It holds with {relation}=, which is all that can be proved: write that."
+        )
     return "definition" if repeats_a_definition(chain.last, after) else "proved", longer
 
 
@@ -131,7 +140,9 @@ def _first_that_works(attempts: list[Callable[[], Derivation]]) -> Derivation:
 
 def _bears_on(earlier: Derivation, *lines: sp.Expr) -> bool:
     """An earlier chain is offered only if it is about these lines, since its marks pass on."""
-    hard = [node for node in parts(earlier.start) if isinstance(node, sp.Integral | sp.Limit | sp.Sum)]
+    hard = [
+        node for node in parts(earlier.start) if isinstance(node, sp.Integral | sp.Limit | sp.Sum)
+    ]
     present = {node for line in lines for node in parts(line)}
     return earlier.start in present or any(node in present for node in hard)
 
@@ -147,7 +158,9 @@ def _near(line: Read, reading: Reading) -> tuple[sp.Symbol, sp.Expr]:
 
 def _substitution(before: sp.Expr, after: sp.Expr, typed: dict[sp.Expr, sp.Expr]) -> dict:
     """The old variable in terms of the new, whichever way round the reason has them."""
-    old, new = ({v for node in line.atoms(sp.Integral) for v in node.variables} for line in (before, after))
+    old, new = (
+        {v for node in line.atoms(sp.Integral) for v in node.variables} for line in (before, after)
+    )
     for left, right in typed.items() if new else ():
         if left in old:
             return {left: right}
@@ -162,7 +175,11 @@ def _rounding(before: sp.Expr, line: Read, reading: Reading) -> str:
     """After ≈, a decimal must be the number before it, rounded."""
     place = line.statement.place
     typed = reading.text[place.start : place.end].replace("−", "-")
-    if line.statement.relation != "~" or before.free_symbols or not re.fullmatch(r"-?\d*\.?\d+", typed):
+    if (
+        line.statement.relation != "~"
+        or before.free_symbols
+        or not re.fullmatch(r"-?\d*\.?\d+", typed)
+    ):
         return ""
     value = unfold(before).doit().evalf(20)
     if not value.is_Number:

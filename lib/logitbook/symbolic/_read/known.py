@@ -26,14 +26,18 @@ def listed(names: Names) -> list[Any]:
     things = list(names) if plural else [names]
     for thing in things:
         if not isinstance(thing, MEANINGFUL):
-            raise DerivationError(f"names= takes symbols, definitions and derivations, not {thing!r}.")
+            raise DerivationError(
+                f"names= takes symbols, definitions and derivations, not {thing!r}."
+            )
     return things
 
 
 def atoms(things: list[Any]) -> Iterator[Any]:
     """Every name in them. Those that were passed come last, and so hide their lookalikes."""
     for thing in things:
-        inside = [thing.kind.body, *thing.kind.parameters] if isinstance(thing, Definition) else [thing]
+        inside = (
+            [thing.kind.body, *thing.kind.parameters] if isinstance(thing, Definition) else [thing]
+        )
         if isinstance(thing, Derivation):
             inside = [*thing.premises, thing.start, *thing.steps]
         for line in (line for line in inside if isinstance(line, sp.Basic)):

@@ -123,4 +123,6 @@ def printed(stem: str) -> str:
 def typed(key: Key) -> str:
     """The name as it could be typed, for a message."""
     plain = re.sub(r"\\mathrm|\\(?!bar|hat|tilde|math)", "", light(key.stem))
-    return re.sub(r"_\{+(\w+)\}+", r"_\1", plain) + ("_" + "nkij"[: key.indices]) * bool(key.indices)
+    return re.sub(r"_\{+(\w+)\}+", r"_\1", plain) + ("_" + "nkij"[: key.indices]) * bool(
+        key.indices
+    )

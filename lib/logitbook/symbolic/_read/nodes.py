@@ -34,6 +34,10 @@ class Node:
         return replace(self, kind=kind, text=text, parts=parts)
 
 
+ONE = Node("number", "1")
+MINUS_ONE = Node("negative", "", (ONE,))
+
+
 def joined(kind: str, parts: "list[Node] | tuple[Node, ...]", text: str = "") -> Node:
     start, end = min(part.start for part in parts), max(part.end for part in parts)
     return Node(kind, text, tuple(parts), start, end, parts[0].tight)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from .letters import Key, lettered, places, scripted
-from .nodes import Node, Unreadable, ambiguous, joined
+from .nodes import ONE, Node, Unreadable, ambiguous, joined
 from .syntax import unbraced
 from .vocabulary import Vocabulary
 
@@ -67,7 +67,9 @@ class Operators(ABC):
             pieces[-1] += [] if between_terms else [node]
         if not pieces[-1] or pieces[-1][-1].kind in ("TIMES", "OVER", "SIGN"):
             raise Unreadable("Something must follow this.", taken[-1])
-        return self.added([joined("term", piece) if piece[1:] else piece[0] for piece in pieces if piece])
+        return self.added(
+            [joined("term", piece) if piece[1:] else piece[0] for piece in pieces if piece]
+        )
 
     def variable(self, node: Node) -> Node:
         meaning = self.expression(node)
@@ -87,10 +89,10 @@ class Operators(ABC):
             index, relations = self.variable(each[0]), [part.text for part in each[1::2]]
             if relations == ["!="] and kind == "sum" and not above:
                 same = whole.made("delta", "", index, self.expression(each[2]))
-                others = whole.made("add", "", Node("number", "1"), whole.made("negative", "", same))
+                others = whole.made("add", "", ONE, whole.made("negative", "", same))
                 body = whole.made(kind, "", whole.made("multiply", "", others, body), index)
             elif relations in ([], ["="]) and above:
-                lower = self.expression(ranges[-1][2]) if ranges[-1][2:] else Node("number", "1")
+                lower = self.expression(ranges[-1][2]) if ranges[-1][2:] else ONE
                 body = whole.made(kind, "", body, index, lower, self.expression(above.parts[0]))
             elif not relations:
                 body = whole.made(kind, "", body, index)
@@ -108,10 +110,13 @@ class Operators(ABC):
                 place = joined("", [earlier, term])
                 raise ambiguous(place, f"{before} ({inside})", f"({self.source(earlier)}){rest}")
         while term.kind in ("multiply", "sum", "prod"):
-            if term.kind != "multiply" and self.text[term.start] not in "([{" and not self.source(term).startswith(r"\left"):
-                bound[term.parts[1].text] = term
-            elif term.kind != "multiply":
+            if (
+                self.source(term).startswith(("(", "[", "{", r"\left", r"\{"))
+                and term.kind != "multiply"
+            ):
                 return
+            if term.kind != "multiply":
+                bound[term.parts[1].text] = term
             term = term.parts[-1 if term.kind == "multiply" else 0]
 
     def _integral(self, head: Node, below: Node | None, above: Node | None, run: Run) -> Node:
@@ -126,7 +131,7 @@ class Operators(ABC):
                 break
         else:
             raise Unfinished("This integral needs its dx.", head)
-        body = self._operand(head, run, place) if place else Node("number", "1")
+        body = self._operand(head, run, place) if place else ONE
         ends = [self.expression(script.parts[0]) for script in (below, above) if script]
         while True:
             variable = self.variable(run[1])
@@ -162,8 +167,10 @@ class Operators(ABC):
                 return node.parts[1]
         if body.kind == "name" and Key.of(body)[1:] == (0, 1):
             defined = self.vocabulary.defined.get(Key.of(body))
-            if body.parts or defined:
-                return body.parts[0] if body.parts else self.variable(defined.parameters[0])  # type: ignore[union-attr]
+            if body.parts and body.parts[0].kind == "name":
+                return body.parts[0]
+            if defined and not body.parts:
+                return self.variable(defined.parameters[0])
         for stem in (r"\mathbf{w}", "w"):
             if (stem, 0) in self.vocabulary.bare or self.vocabulary.find(Key(stem)):
                 return self.variable(head.made("LETTER", stem))
@@ -210,18 +217,25 @@ class Operators(ABC):
 
     def _refuse_bracket_then_more(self, head: Node, run: Run) -> None:
         """Brackets that a product does not need suggest that d/dx takes only what is in them."""
-        if len(run) > 1 and run[0].kind == "group" and run[0].text in "([" and run[1].kind != "OVER":
-            inner = run[0].parts[0]
-            reaching = any(self.calls_a_function(list(inner.listed("term")[n:])) for n in range(len(inner.listed("term"))))
-            if (inner.kind != "sum" and not reaching) or (run[0].tight and head.end == run[0].start and self.text[head.end - 1] != "}"):
-                if run[1].listed("factor")[0].kind != "AT":
-                    d, first = self.source(head), self.source(run[0])
-                    rest = self.text[run[0].end : run[-1].end]
-                    place = joined("", [head, run[-1]])
-                    raise ambiguous(place, f"{d} [{first}{rest}]", f"[{d} {first}]{rest}")
+        if len(run) < 2 or run[0].kind != "group" or run[0].text not in "([":
+            return
+        inner = run[0].parts[0]
+        factors = list(inner.listed("term"))
+        needed = inner.kind == "sum" or any(
+            self.calls_a_function(factors[n:]) for n in range(len(factors))
+        )
+        like_a_call = run[0].tight and self.text[head.end - 1] != "}"
+        if (like_a_call or not needed) and run[1].listed("factor")[0].kind not in ("OVER", "AT"):
+            d, first = self.source(head), self.source(run[0])
+            rest = self.text[run[0].end : run[-1].end]
+            raise ambiguous(
+                joined("", [head, run[-1]]), f"{d} [{first}{rest}]", f"[{d} {first}]{rest}"
+            )
 
     def is_setting(self, script: Node) -> bool:
-        return script.kind == "SUBSCRIPT" and all(place.kind == "clause" for place in places(script))
+        return script.kind == "SUBSCRIPT" and all(
+            place.kind == "clause" for place in places(script)
+        )
 
     def at(self, body: Node, scripts: Sequence[Node]) -> Node:
         """What stands before a bar, at the values below it."""
@@ -241,7 +255,9 @@ def _is_d(node: Node) -> bool:
 
 def _is_measure(run: Run, place: int) -> bool:
     pair = run[place : place + 2]
-    return len(pair) == 2 and pair[0].kind == "LETTER" and _is_d(pair[0]) and bool(lettered(pair[1]))
+    return (
+        len(pair) == 2 and pair[0].kind == "LETTER" and _is_d(pair[0]) and bool(lettered(pair[1]))
+    )
 
 
 def _with_measure_last(run: Run) -> Run:
@@ -262,7 +278,9 @@ def _reach(kind: str, letters: Run, run: Run) -> int | None:
     for place, node in enumerate(run[1:], start=1):
         atom, scripts = scripted(node)
         if atom.kind == "OPERATOR" and atom.text in ("sum", "prod") and run[place - 1] != node:
-            below = [p.listed("clause")[0] for s in scripts if s.kind == "SUBSCRIPT" for p in places(s)]
+            below = [
+                p.listed("clause")[0] for s in scripts if s.kind == "SUBSCRIPT" for p in places(s)
+            ]
             used = any(part in letters for later in run[place:] for part in later.walk())
             if set(below) & set(letters) or (kind == "prod" and not used):
                 return place - (run[place - 1].kind in ("TIMES", "OVER"))

@@ -11,10 +11,10 @@ from .._terms.arrays import Identity, is_scalar, shape, times, transposed
 from .._terms.patience import checking
 from .building import Builder
 from .grouping import Grouping
-from .inference import MATRICES, ONE, best_fit, needing_a_sign
+from .inference import MATRICES, best_fit, needing_a_sign
 from .known import Names
 from .letters import Key, scripted
-from .nodes import Node, Unreadable
+from .nodes import MINUS_ONE, Node, Unreadable
 from .script import Statement, statements, with_plain_definitions
 from .shapes import Meaning
 from .syntax import parse, unbraced
@@ -22,7 +22,13 @@ from .vocabulary import Vocabulary
 
 SECONDS = 10.0
 RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
-_SIGNS = {">": "positive", ">=": "nonnegative", "<": "negative", "<=": "nonpositive", "!=": "nonzero"}
+_SIGNS = {
+    ">": "positive",
+    ">=": "nonnegative",
+    "<": "negative",
+    "<=": "nonpositive",
+    "!=": "nonzero",
+}
 _MIRRORED = str.maketrans("<>", "><")
 _ZERO = Node("number", "0")
 
@@ -65,7 +71,9 @@ class _Reader:
         self.orders: dict[Statement, Node] = {}
 
     def readable(self, *roles: str) -> list[Statement]:
-        return [each for each in self.found if not each.error and each.role in (roles or [each.role])]
+        return [
+            each for each in self.found if not each.error and each.role in (roles or [each.role])
+        ]
 
     @contextmanager
     def _blaming(self, statement: Statement) -> Iterator[None]:
@@ -97,13 +105,15 @@ class _Reader:
         return Reading(self.text, lines, list(builder.notes), self.vocabulary.things)
 
     def _group(self, each: Statement, key: Key | None) -> None:
-        beside = [side for other in self.found if other.number == each.number for side in other.sides]
+        beside = [
+            side for other in self.found if other.number == each.number for side in other.sides
+        ]
         grouping = Grouping(self.text, self.vocabulary, beside)
         if key:
             defined = self.vocabulary.defined[key]
             body = grouping.expression(each.sides[1])
             if defined.inverse:
-                body = body.made("power", "", body, Node("negative", "", (ONE,)))
+                body = body.made("power", "", body, MINUS_ONE)
             parameters = tuple(map(grouping.variable, defined.parameters))
             self.meanings[key] = Meaning(parameters, body)
             each.meanings = [each.sides[0].made("name", str(key), *parameters), body]
@@ -114,13 +124,17 @@ class _Reader:
             each.meanings = [*map(grouping.expression, each.sides)]
         *terms, last = each.meanings[0].listed("add")
         if each.role == "step" and (last.kind, last.text) == ("call", "O"):
-            each.meanings = [each.meanings[0].made("add", "", *terms) if terms else last.made("number", "0")]
+            each.meanings = [
+                each.meanings[0].made("add", "", *terms) if terms else last.made("number", "0")
+            ]
             self.orders[each] = last.parts[0]
 
     def _undeclared(self, node: Node) -> Key | None:
         general = node.kind == "name" and all(part.kind == "name" for part in node.parts)
         key = Key.of(node) if general else None
-        return key if key and key not in self.meanings and self.vocabulary.value(key) is None else None
+        return (
+            key if key and key not in self.meanings and self.vocabulary.value(key) is None else None
+        )
 
     def _declare(self, each: Statement) -> None:
         """x > 0 and A symmetric are part of what an undeclared letter is."""
@@ -150,24 +164,30 @@ class _Reader:
         """A line whose shapes cannot fit is set aside, so that the others can still be read."""
         while True:
             for each in self.readable():
-                broken = [n for side in each.meanings for n in side.walk() if n.kind == "name" and self._is_broken(n)]
+                broken = [
+                    n
+                    for side in each.meanings
+                    for n in side.walk()
+                    if n.kind == "name" and self._is_broken(n)
+                ]
                 if broken:
-                    each.error = Unreadable("The definition of this name could not be read.", broken[0])
+                    each.error = Unreadable(
+                        "The definition of this name could not be read.", broken[0]
+                    )
                     break
             else:
                 found = self.readable()
                 try:
                     fit = best_fit(found, self.vocabulary, self.meanings, self.qualities)
                 except Unreadable as error:
-                    inside = [each for each in found if each.place.start <= error.start < each.place.end]
+                    inside = [
+                        each for each in found if each.place.start <= error.start < each.place.end
+                    ]
                     (inside or found)[0].error = error
                     continue
                 for key in needing_a_sign(found) if self.vocabulary.inferring else ():
                     if not self.qualities[key] & {*_SIGNS.values()}:
                         self.qualities[key].add("positive")
-                for each in found:
-                    if each.meanings and each.meanings[0].kind == "limit" and each.meanings[0].text == "+":
-                        self.qualities[Key.of(each.meanings[0].parts[1])].add("positive")
                 return Builder(fit, found, self.qualities)
 
     def _is_broken(self, name: Node) -> bool:
@@ -190,7 +210,9 @@ class _Reader:
         if quality in RELATIONS:
             return RELATIONS[quality](*sides, evaluate=False)
         if quality == "orthogonal":
-            return sp.Eq(times(transposed(first), first), Identity("I", shape(first)[0]), evaluate=False)
+            return sp.Eq(
+                times(transposed(first), first), Identity("I", shape(first)[0]), evaluate=False
+            )
         if quality == ".." or self._undeclared(each.meanings[0]):
             return None
         if quality == "symmetric":
@@ -199,7 +221,9 @@ class _Reader:
         if relation and is_scalar(first):
             return RELATIONS[relation](first, 0, evaluate=False)
         if quality in MATRICES - {"matrix", "square", "invertible"} or quality == "integer":
-            raise Unreadable("This can be said only of a plain letter that is not defined.", each.place)
+            raise Unreadable(
+                "This can be said only of a plain letter that is not defined.", each.place
+            )
         return None
 
     def _substitution(self, reason: str, builder: Builder) -> dict[sp.Expr, sp.Expr]:
@@ -212,7 +236,9 @@ class _Reader:
                 (clause,) = parse(typed[:end]).parts
                 grouping = Grouping(typed, self.vocabulary)
                 left, right = map(grouping.expression, clause.parts[::2])
-                letters = (Key.of(n) for side in (left, right) for n in side.walk() if n.kind == "name")
+                letters = (
+                    Key.of(n) for side in (left, right) for n in side.walk() if n.kind == "name"
+                )
                 if all(key in builder.fit.ranks or self.vocabulary.find(key) for key in letters):
                     return {builder.build(left): builder.build(right)}
             except ValueError:
@@ -223,7 +249,9 @@ class _Reader:
 def _membership(space: Node) -> tuple[str, list[Node]]:
     """What `in R`, `in R^M` and `in R^(N × M)` say, and the sizes."""
     atom, scripts = scripted(space)
-    quality = {"R": "real", "Z": "integer", "C": "complex"}.get(atom.text.removeprefix(r"\mathbb").strip("{}"))
+    quality = {"R": "real", "Z": "integer", "C": "complex"}.get(
+        atom.text.removeprefix(r"\mathbb").strip("{}")
+    )
     if quality and not scripts:
         return quality, []
     if quality == "real" and [script.kind for script in scripts] == ["POWER"]:

@@ -15,7 +15,9 @@ _REASON = re.compile(
     r"|(?:&\s*&|\\q?quad)[\s&]*\\text\{(?P<set>(?:[^{}\n]|\{[^{}\n]*\})*)\}(?=[ \t\r]*(?:\\\\|$))",
     re.MULTILINE,
 )
-_NEW_WORD = re.compile(r"(?:\b(?:let|where|define)\s+(?=\w+.*=)|^\s*(?=\w+[^=]*:=))([a-zA-Z]{2,})", re.M)
+_NEW_WORD = re.compile(
+    r"(?:\b(?:let|where|define)\s+(?=\w+.*=)|^\s*(?=\w+[^=]*:=))([a-zA-Z]{2,})", re.M
+)
 _STEP = re.compile(r"[=≈≤≥<>~]|\\(?:approx|[lg]eq?)\b")
 _LOOSE_END = re.compile(r"(?<![\^])[-+−*/=·×]\s*$")
 
@@ -99,6 +101,8 @@ def _lines(text: str) -> Iterator[Node]:
 
 def _in_line(line: Node, number: int) -> Iterator[Statement]:
     mode, waiting = "", list[Node]()
+    for node in line.walk():
+        lettered(node)  # refuses a second subscript
     for clause in line.parts:
         if clause.kind in ("KEYWORD", "COMMA"):
             mode = clause.text if clause.text in ("let", "given", "as") else mode
@@ -111,7 +115,9 @@ def _in_line(line: Node, number: int) -> Iterator[Statement]:
             waiting.append(clause)  # as x in "x, y > 0"
             continue
         opens = parts[0].kind != "RELATION"
-        if opens and (qualities or mode in ("given", "as") or {"in", "..", "->", "!="} & {*relations}):
+        if opens and (
+            qualities or mode in ("given", "as") or {"in", "..", "->", "!="} & {*relations}
+        ):
             role = "condition"
         elif opens and relations[:1] in ([":="], ["="] if mode else [":="]):
             role = "definition" if relations[0] == ":=" or is_definable(sides[0]) else "condition"
@@ -130,10 +136,14 @@ def _in_line(line: Node, number: int) -> Iterator[Statement]:
         waiting = []
 
 
-def _chain(number: int, sides: list[Node], relations: list[str], opens: bool) -> Iterator[Statement]:
+def _chain(
+    number: int, sides: list[Node], relations: list[str], opens: bool
+) -> Iterator[Statement]:
     if opens:
         yield Statement("start", number, sides[0], (sides[0],))
     for relation, side in zip(relations, sides[opens:], strict=True):
+        if relation in ("in", "..", "->", "!="):
+            raise Unreadable("A step begins with =, ≈, ≥ or ≤.", side)
         yield Statement("step", number, side, (side,), "=" if relation == ":=" else relation)
 
 
@@ -147,6 +157,8 @@ def _conditions(
     if relations[-1:] == [".."] and relations[0] in ("=", "in"):
         yield Statement("condition", number, clause, (*sides[:2], sides[-1]), "..")
         return
+    if ".." in relations:
+        raise Unreadable("Write a range as k = 1..K.", clause)
     for left, relation, right in zip(sides, relations, sides[1:], strict=False):
         role = "near" if relation == "->" else "condition"
         yield Statement(role, number, clause, (left, right), "=" if relation == ":=" else relation)
@@ -157,10 +169,16 @@ def is_definable(left: Node) -> bool:
     factors = left.listed("term")
     head, *brackets = factors[factors[0] == Node("FUNCTION", "ln") :] or factors
     letter = lettered(head)
-    if letter is None or brackets[1:] or (letter.rest and (brackets or not is_inverse(letter.rest))):
+    if (
+        letter is None
+        or brackets[1:]
+        or (letter.rest and (brackets or not is_inverse(letter.rest)))
+    ):
         return False
     return all(
-        group.kind == "group" and group.text == "(" and (len(group.parts) > 1 or lettered(group.parts[0]))
+        group.kind == "group"
+        and group.text == "("
+        and (len(group.parts) > 1 or lettered(group.parts[0]))
         for group in brackets
     )
 
@@ -170,7 +188,9 @@ def is_inverse(scripts: tuple[Node, ...]) -> bool:
     return leaves == ["-", "1"]
 
 
-def with_plain_definitions(found: list[Statement], is_new: Callable[[Node], bool]) -> list[Statement]:
+def with_plain_definitions(
+    found: list[Statement], is_new: Callable[[Node], bool]
+) -> list[Statement]:
     """On paper `y = e^x` defines a new y that is then put to use, and a lone `x > 0` is given."""
     kept: list[Statement] = []
     rest = list(found)
@@ -196,10 +216,14 @@ def with_plain_definitions(found: list[Statement], is_new: Callable[[Node], bool
             earlier = [each for each in kept[:-2] if each.role in ("start", "step")]
             defined = [each.sides[0] for each in (*kept, *rest) if each.role == "definition"]
             used = goes_on or _mentions(left, [side for each in rest for side in each.sides])
-            used = used or _mentions(left, [each.sides[1] for each in kept if each.role == "definition"])
+            used = used or _mentions(
+                left, [each.sides[1] for each in kept if each.role == "definition"]
+            )
             taken = _mentions(left, [right, *defined, *(each.sides[0] for each in earlier)])
             if used and not taken:
-                definition = Statement("definition", first.number, place, (left, right), "", second.reason)
+                definition = Statement(
+                    "definition", first.number, place, (left, right), "", second.reason
+                )
                 kept[-2:] = [definition, first, second] if goes_on else [definition]
     return kept
 

@@ -113,7 +113,9 @@ class Fit:
                 return self._name(node)
             case "add":
                 shapes = map(self.shape, parts)
-                return reduce(lambda a, b: self.alike(a, b, "{} cannot be added to {}", node), shapes)
+                return reduce(
+                    lambda a, b: self.alike(a, b, "{} cannot be added to {}", node), shapes
+                )
             case "negative" | "dotted":
                 return self.shape(parts[0])
             case "divisor":
@@ -154,7 +156,9 @@ class Fit:
                     self.alike(self.shape(old), self.shape(new), "{} cannot be set to {}", node)
                 return self.shape(parts[0])
             case "derivative":
-                return reduce(lambda shape, by: self._slope(node, shape, by), parts[1:], self.shape(parts[0]))
+                return reduce(
+                    lambda shape, by: self._slope(node, shape, by), parts[1:], self.shape(parts[0])
+                )
             case _:
                 for part in parts:
                     self.number(part)
@@ -251,7 +255,11 @@ class Fit:
         if light(key.stem) == "0":
             return ZERO
         if self.is_constant_array(key):
-            return (("own", node.start),) * 2 if light(key.stem) == "I" else (("own", node.start), None)
+            return (
+                (("own", node.start),) * 2
+                if light(key.stem) == "I"
+                else (("own", node.start), None)
+            )
         slots, shape = self.signature(key)
         for argument, slot in zip(node.parts, slots, strict=False):
             if slot[0] == "runs over":
@@ -264,7 +272,9 @@ class Fit:
     def is_constant_array(self, key: Key) -> bool:
         """The identity and a vector of ones have whatever size they meet."""
         identity = isinstance(self.vocabulary.value(key), arrays.Identity)
-        return identity or (light(key.stem) in "I1" and not key.indices and bool(self.ranks.get(key)))
+        return identity or (
+            light(key.stem) in "I1" and not key.indices and bool(self.ranks.get(key))
+        )
 
     def signature(self, key: Key) -> tuple[list[Shape], Shape]:
         """What stands in each place of a name, and the name's own shape."""
@@ -272,7 +282,9 @@ class Fit:
         if key in self.meanings:
             parameters, body = self.meanings[key]
             slots = [
-                ("runs over", self.axis(p)) if n < key.indices or key in self.vocabulary.patterns else self.shape(p)
+                ("runs over", self.axis(p))
+                if n < key.indices or key in self.vocabulary.patterns
+                else self.shape(p)
                 for n, p in enumerate(parameters)
             ]
             shape = self._body(key, body)
@@ -293,7 +305,9 @@ class Fit:
             for relative in self.relatives(key):
                 self.signature(relative)
             return slots, _padded(axes[key.indices :])
-        lengths = [slot[1] for slot in slots[: key.indices]] + [a for a in shape if a not in (None, "any")]
+        lengths = [slot[1] for slot in slots[: key.indices]] + [
+            a for a in shape if a not in (None, "any")
+        ]
         for pair in zip(lengths, self.axes(key, rank(shape)), strict=False):
             self.tie(*pair)
         return slots, shape
@@ -321,7 +335,9 @@ class Fit:
         return [
             name
             for name in names
-            if family(name, 2) == family(key, 2) and name.indices != key.indices and not name.arguments
+            if family(name, 2) == family(key, 2)
+            and name.indices != key.indices
+            and not name.arguments
             and self._defined.get(name, NUMBER) is not None
         ]
 

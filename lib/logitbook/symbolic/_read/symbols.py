@@ -13,7 +13,7 @@ from .._terms.indexing import Index
 from .._terms.names import Definition, define
 from .._terms.operators import array
 from . import known
-from .inference import named_sizes, names_in
+from .inference import named_sizes
 from .letters import Key, is_capital, light, printed
 from .nodes import Node, Unreadable
 from .script import Statement
@@ -30,21 +30,22 @@ class Symbols(ABC):
         self.notes: dict[str, None] = {}
         self._made: dict[Key, Any] = {}
         self._sizes = named_sizes(fit, found)
-        names = list(names_in(found))
         nodes = [node for each in found for side in each.meanings for node in side.walk()]
+        names = [node for node in nodes if node.kind == "name"]
+        sums = [node for node in nodes if node.kind in ("sum", "prod")]
+        ends = [upper for _, upper in fit.ranges.values() if isinstance(upper, Node)]
+        ends += [end for node in sums for end in node.parts[3:]]
         places = [place for name in names for place in name.parts[: Key.of(name).indices]]
-        places += [part for node in nodes if node.kind in ("sum", "prod", "places") for part in node.parts[1:]]
+        places += [part for node in nodes if node.kind == "places" for part in node.parts[1:]]
         places += [part for node in nodes if node.kind == "delta" for part in node.parts]
-        places += [part for each in found if each.relation == ".." for part in each.meanings]
-        places += [upper for _, upper in fit.ranges.values() if isinstance(upper, Node)]
-        whole = {Key.of(node) for place in places for node in place.walk() if node.kind == "name"}
-        ends = {Key.of(x) for n in nodes if n.kind in ("sum", "prod") for p in n.parts[3:] for x in p.walk() if x.kind == "name"}
-        ends |= {Key.of(x) for _, n in fit.ranges.values() if isinstance(n, Node) for x in n.walk() if x.kind == "name"}
-        self._counts = {key for key in whole if is_capital(key.stem) or key in ends} | {*self._sizes.values()}
-        self._indices = whole - self._counts
+        places += [part for node in sums for part in node.parts[1:3]]
+        places += [each.meanings[0] for each in found if each.relation == ".."]
+        summed = _keys([node.parts[1] for node in sums])
+        self._counts = (_keys(ends) - summed) | {*self._sizes.values()}
+        self._counts |= {key for key in _keys(places) if is_capital(key.stem)}
+        self._indices = _keys(places) - self._counts
         # An index that only runs over something like 0..∞ is a plain whole number.
-        ranged = {Key.of(n.parts[1]) for n in nodes if n.kind in ("sum", "prod") and n.parts[2:]}
-        ranged -= {Key.of(n.parts[1]) for n in nodes if n.kind in ("sum", "prod") and not n.parts[2:]}
+        ranged = summed - _keys([node.parts[1] for node in sums if not node.parts[2:]])
         self._whole = {key for key in ranged if fit.root(("index", key)) not in fit.ranges}
         self._letters = {light(key.stem) for key in (*map(Key.of, names), *self.vocabulary.known)}
 
@@ -63,7 +64,9 @@ class Symbols(ABC):
         """Indices for what the text does not write out, in letters that it does not use."""
         letters = [letter for letter in "ijlmrspq" if letter not in self._letters]
         letters += ["i" + "'" * n for n in range(1, len(axes) + 1)]
-        return [Index(letter, *self.span(axis)) for letter, axis in zip(letters, axes, strict=False)]
+        return [
+            Index(letter, *self.span(axis)) for letter, axis in zip(letters, axes, strict=False)
+        ]
 
     def name(self, node: Node) -> sp.Expr:
         key = Key.of(node)
@@ -71,7 +74,11 @@ class Symbols(ABC):
             return sp.S.Zero
         if self.fit.is_constant_array(key):
             size, own = self.span(self.fit.shape(node)[0])[1], self.vocabulary.value(key)
-            return sp.OneMatrix(size, 1) if "1" in key.stem else Identity(own.name if own else "I", size)
+            return (
+                sp.OneMatrix(size, 1)
+                if "1" in key.stem
+                else Identity(own.name if own else "I", size)
+            )
         return self.use(key, [self.build(part) for part in node.parts])
 
     def use(self, key: Key, arguments: list[sp.Expr]) -> sp.Expr:
@@ -133,10 +140,14 @@ class Symbols(ABC):
         elif said & {"positivedefinite", "positive"}:
             made = PositiveDefinite(name, sizes[0])
         else:
-            made = Symmetric(name, sizes[0]) if said & {"symmetric"} else sp.MatrixSymbol(name, *sizes)
+            made = (
+                Symmetric(name, sizes[0]) if said & {"symmetric"} else sp.MatrixSymbol(name, *sizes)
+            )
         if said & {"diagonal"}:
             return define(printed(key.stem), sp.DiagMatrix(Vector(name.lower() + "'", sizes[0])))
-        self.notes[rf"${latex(made)}$ is ${latex(sizes[0])} \times {latex([*sizes, sp.S.One][1])}$"] = None
+        self.notes[
+            rf"${latex(made)}$ is ${latex(sizes[0])} \times {latex([*sizes, sp.S.One][1])}$"
+        ] = None
         return made
 
     def _gathered(self, key: Key, own: int, entry_at: Callable[..., sp.Expr]) -> Any:
@@ -157,13 +168,19 @@ class Symbols(ABC):
             if other.indices + rank(self.fit.signature(other)[1]) != axes or not axes:
                 continue
             if other.indices > key.indices and not undeclared:
-                return self._gathered(key, own, lambda *at, other=other: self._entry(other, list(at)))
+                return self._gathered(
+                    key, own, lambda *at, other=other: self._entry(other, list(at))
+                )
             if other.indices < key.indices and not own:
                 return lambda *at, other=other: self._entry(other, list(at))
             if other.indices < key.indices and axes == 2:
                 (row,) = self.spare_indices(self.fit.axes(key, own)[:1])
-                rows = define(printed(light(key.stem)), transposed(entry(self.value(other), row)), row)
-                self.notes[f"${latex(transposed(rows[row]))}$ is row ${row}$ of ${latex(self.value(other))}$"] = None
+                rows = define(
+                    printed(light(key.stem)), transposed(entry(self.value(other), row)), row
+                )
+                self.notes[
+                    f"${latex(transposed(rows[row]))}$ is row ${row}$ of ${latex(self.value(other))}$"
+                ] = None
                 return rows
         return None
 
@@ -193,6 +210,10 @@ class Symbols(ABC):
             label += rf"({', '.join(holes[: int(bar)])} \mid {', '.join(holes[int(bar) :])})"
         whole = array(body, *indices[key.indices :]) if own else body
         return define(label, whole, *indices[: key.indices], *letters)
+
+
+def _keys(nodes: list[Node]) -> set[Key]:
+    return {Key.of(part) for node in nodes for part in node.walk() if part.kind == "name"}
 
 
 def _sympy_name(stem: str) -> str:

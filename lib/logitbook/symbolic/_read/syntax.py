@@ -17,7 +17,9 @@ _RELATIONS = {"~": r"\approx", ">=": r"\ge", "<=": r"\le", "!=": r"\ne", "->": r
 def _parser() -> Any:
     from lark import Lark  # only those who type mathematics wait for it
 
-    return Lark(files(__package__).joinpath("grammar.lark").read_text("utf-8"), parser="lalr", start="line")
+    return Lark(
+        files(__package__).joinpath("grammar.lark").read_text("utf-8"), parser="lalr", start="line"
+    )
 
 
 def parse(text: str, start: int = 0, end: int | None = None, words: Collection[str] = ()) -> Node:
@@ -72,7 +74,9 @@ def _styled(style: str, node: Node) -> Node:
     if node.kind == "factor":
         return node.made("factor", "", _styled(style, node.parts[0]), *node.parts[1:])
     if node.kind == "term" and style == "mathbf":
-        return node.made("group", "{", node.made("term", "", *(_styled(style, x) for x in node.parts)))
+        return node.made(
+            "group", "{", node.made("term", "", *(_styled(style, x) for x in node.parts))
+        )
     raise Unreadable("A style or an accent goes on one letter.", node)
 
 
@@ -106,4 +110,6 @@ def spelled(node: Node) -> str:
             return {"inf": r"\infty", "i": "i"}.get(node.text, f"\\{node.text}")
         case "HOLE":
             return f"#{node.text}"
-    return inner or {"|": r"\mid", "·": r"\cdot", "×": r"\times", **_RELATIONS}.get(node.text, node.text)
+    return inner or {"|": r"\mid", "·": r"\cdot", "×": r"\times", **_RELATIONS}.get(
+        node.text, node.text
+    )

@@ -178,7 +178,9 @@ def _subscript(found: re.Match[str], rest: str) -> tuple[int, list[Spelt]]:
     run = re.match("(?:(?!ln$)[i-n])+|[a-z]+$|.", word[:-1] if rest[:1] == "_" else word)
     letters = "ln" if word == "ln" else run[0] if run else word
     digit = re.match(r"\d?", rest if letters == word else "")
-    inner = [("NUMBER" if c.isdigit() else "LETTER", c) for c in letters + digit[0]] if digit else []
+    inner = (
+        [("NUMBER" if c.isdigit() else "LETTER", c) for c in letters + digit[0]] if digit else []
+    )
     return found.start() + len(inner), [("OPEN", "{"), *inner, ("CLOSE", "{")]
 
 

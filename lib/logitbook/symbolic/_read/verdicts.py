@@ -13,7 +13,9 @@ MARKS = {"proved": "✓", "wrong": "✗", "not proved": "?", "not read": "?", "d
 def _rows(about: About) -> list[About]:
     """A condition or a first line has nothing to be judged."""
     quiet = {"start": "", "given": "given"}
-    return [line | {"verdict": quiet.get(line["verdict"], line["verdict"])} for line in about["lines"]]
+    return [
+        line | {"verdict": quiet.get(line["verdict"], line["verdict"])} for line in about["lines"]
+    ]
 
 
 def _verdict(line: About) -> str:
@@ -28,7 +30,9 @@ def as_text(about: About) -> str:
     rows = []
     for line in _rows(about):
         why = ": ".join(filter(None, (_verdict(line), line["reason"])))
-        rows.append(f"{line['number']:>2}  {line['latex'] or line['typed']}" + f"    [{why}]" * bool(why))
+        rows.append(
+            f"{line['number']:>2}  {line['latex'] or line['typed']}" + f"    [{why}]" * bool(why)
+        )
         rows += [f"      {part}" for part in line["message"].splitlines()]
     return "\n".join([*rows, _notes(about)]).rstrip()
 
@@ -36,7 +40,9 @@ def as_text(about: About) -> str:
 def _markdown(words: str) -> str:
     """Escape everything but `code` and $maths$."""
     pieces = re.split(r"(`[^`]+`|\$[^$<>`]+\$)", words)
-    pieces[::2] = [re.sub(r"([\\*_\[\]!#|$`~])", r"\\\1", escape(p, quote=False)) for p in pieces[::2]]
+    pieces[::2] = [
+        re.sub(r"([\\*_\[\]!#|$`~])", r"\\\1", escape(p, quote=False)) for p in pieces[::2]
+    ]
     return "".join(pieces)
 
 
@@ -65,7 +71,9 @@ def as_html(about: About) -> str:
     rows = []
     for line in _rows(about):
         message, _, pointer = line["message"].partition("\n")
-        formula = rf'<span class="math">\(\displaystyle {{}}{escape(line["latex"], quote=False)}\)</span>'
+        formula = (
+            rf'<span class="math">\(\displaystyle {{}}{escape(line["latex"], quote=False)}\)</span>'
+        )
         kind = line["verdict"].replace(" ", "-")
         rows.append(
             f'<li class="{kind}"><span class="number">{line["number"]}</span>'

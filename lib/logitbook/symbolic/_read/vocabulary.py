@@ -60,7 +60,9 @@ class Vocabulary:
                 taken = dict(self.known)
                 self.words.add(word)
                 with suppress(Unreadable):
-                    self._learn_letter(thing, parse(word, words=[word] * (len(word) > 2 and _is_odd(word))))
+                    self._learn_letter(
+                        thing, parse(word, words=[word] * (len(word) > 2 and _is_odd(word)))
+                    )
                 self.known |= taken
 
     def _learn(self, thing: Any, label: str) -> None:
@@ -72,7 +74,9 @@ class Vocabulary:
         elif "#" in label or not self._learn_letter(thing, tree):
             count = len(thing.kind.parameters) if isinstance(thing, Definition) else 0
             if count and "#" not in label:
-                below = [f"#{n + 1}" for n, p in enumerate(known.slots(thing)) if isinstance(p, Index)]
+                below = [
+                    f"#{n + 1}" for n, p in enumerate(known.slots(thing)) if isinstance(p, Index)
+                ]
                 label += f"_{{{','.join(below)}}}" * bool(below)
                 others = [f"#{n + 1}" for n in range(len(below), count)]
                 tree = _parsed(label + f"({','.join(others)})" * bool(others)) or tree
@@ -110,7 +114,9 @@ class Vocabulary:
         assert letter
         if self.match(list(factors), 0) or (factors[0] is not head and len(factors) < 3):
             return False
-        if letter.stem in ("e", "I") or (letter.stem in BUILT_IN and (factors[1:] or letter.places[1:])):
+        if letter.stem in ("e", "I") or (
+            letter.stem in BUILT_IN and (factors[1:] or letter.places[1:])
+        ):
             return False
         keys = [Key(letter.label), Key(letter.stem, len(letter.places))]
         return not any(self.find(key) or self.function(key) for key in keys)
@@ -157,7 +163,11 @@ class Vocabulary:
             return letter.label, ()
         if any(map(self._is_index, below)):
             return stem, below
-        if len(below) == 1 and below[0].text.isdigit() and (stem, len(below[0].text)) in self.families:
+        if (
+            len(below) == 1
+            and below[0].text.isdigit()
+            and (stem, len(below[0].text)) in self.families
+        ):
             below = tuple(below[0].made("NUMBER", digit) for digit in below[0].text)
         worded = any(r"\mathrm" in place.text for place in below)
         bias = below == (Node("NUMBER", "0"),) and self._is_a_vector(stem)
@@ -184,7 +194,11 @@ class Vocabulary:
 
     def value(self, key: Key) -> Any:
         """The caller's object that has this name, if there is one."""
-        keys = key, key._replace(indices=key.indices and ANY), key._replace(arguments=key.arguments and ANY)
+        keys = (
+            key,
+            key._replace(indices=key.indices and ANY),
+            key._replace(arguments=key.arguments and ANY),
+        )
         return next((self.known[each] for each in keys if each in self.known), None)
 
     def function(self, key: Key, count: int | None = None) -> Key | None:
@@ -209,7 +223,9 @@ class Vocabulary:
                 return key
             if not inside or self.defined[key].parameters == parameters:
                 raise Unreadable("This name is already defined. Choose another.", left)
-        below = (place for node in left.walk() if node.kind == "SUBSCRIPT" for place in places(node))
+        below = (
+            place for node in left.walk() if node.kind == "SUBSCRIPT" for place in places(node)
+        )
         parameters = tuple(dict.fromkeys(place for place in below if place.text in self.indices))
         holes = {place: Node("HOLE", str(n)) for n, place in enumerate(parameters, start=1)}
         pattern = _replaced(left, holes)
@@ -220,7 +236,9 @@ class Vocabulary:
         self.patterns[key] = Pattern(pattern.listed("term"), key)
         return key
 
-    def match(self, run: list[Node], at: int) -> tuple[Pattern, list[Node], tuple[Node, ...]] | None:
+    def match(
+        self, run: list[Node], at: int
+    ) -> tuple[Pattern, list[Node], tuple[Node, ...]] | None:
         """The longest such name that begins here, with its arguments and any scripts left over."""
         longest = sorted(self.patterns.values(), key=lambda pattern: -len(pattern.key.stem))
         for loosely in (False, True)[: 1 + self.inferring]:
@@ -234,7 +252,9 @@ class Vocabulary:
                 pairs = zip(pattern.factors, typed, strict=True)
                 if all(_fits(model, node, holes, loosely) for model, node in pairs):
                     logarithm = pattern.factors[0].kind == "FUNCTION"
-                    renaming = any(logarithm or s.kind in ("SUBSCRIPT", "STAR") for s in last[kept:])
+                    renaming = any(
+                        logarithm or s.kind in ("SUBSCRIPT", "STAR") for s in last[kept:]
+                    )
                     if not renaming and len(holes) == pattern.key.arguments:
                         return pattern, [holes[n] for n in sorted(holes)], last[kept:]
         return None
