@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 import sympy as sp
+from logitbook.symbolic._show.latex import latex
+from logitbook.symbolic._terms.skeleton import same_as_typed
 
 from logitbook.symbolic import (
     DerivationError,
@@ -18,8 +20,6 @@ from logitbook.symbolic import (
     total,
 )
 from logitbook.symbolic._read.reading import read
-from logitbook.symbolic._show.latex import latex
-from logitbook.symbolic._terms.skeleton import same_as_typed
 
 a, b, c, x, y = sp.symbols("a b c x y", real=True)
 
@@ -229,10 +229,11 @@ def test_no_text_is_evaluated():
     assert not re.findall(r"\b(?:eval|exec|sympify|parse_expr|parse_latex|S)\(", source)
 
 
-PIECES = r"""x y w A n k 0 1 2.5 e pi inf + - * / ^ _ ' ! = = ( ) ( ) [ ] { } | || , d dx d/dx ∂ sum_n
-prod_k int lim_{x->0} grad ln sqrt exp tr det diag max sigma Phi N( O( delta_kj \frac \mathbf \left(
-\right) \left. \right| \\ \, & let given as -> >= ≈ := # ² ᵀ σ 𝒩 x_n y_nk f(x) ^T ^{-1} _{k=1}^K .. in
-vector symmetric \text{ <b> ; : \ " """.split()
+SPACED = r"""x y w A n k 0 1 2.5 e pi inf + - * / ^ _ ' ! = = ( ) ( ) [ ] { } | || , d dx d/dx ∂
+sum_n prod_k int lim_{x->0} grad ln sqrt exp tr det diag max sigma Phi N( O( delta_kj \frac \mathbf
+\left( \right) \left. \right| \\ \, & let given as -> >= ≈ := # ² ᵀ σ 𝒩 x_n y_nk f(x) ^T ^{-1}
+_{k=1}^K .. in vector symmetric \text{ <b> ; : \ " """
+PIECES = SPACED.split()
 PIECES += ["\n", " ", " ", "\x00", "\ud800", "٣"]
 EXERCISES = (Path(__file__).parent / "data" / "exercises.txt").read_text("utf-8").split("### ")[1:]
 

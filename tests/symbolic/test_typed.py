@@ -30,8 +30,7 @@ def flips(text):
         lines = text.split("\n")
         before, found, after = lines[line.number - 1].rpartition(line.typed)
         if found and re.search(r"=[\s&]*$", before) and not re.match("let|given", before):
-            opposite = {"+": "-", "-": "+", "−": "+"}
-            flipped = re.sub("[-+−](?![1>])", lambda sign: opposite[sign[0]], found, count=1)
+            flipped = re.sub("[-+−](?![1>])", lambda sign: "-+"[sign[0] != "+"], found, count=1)
             if line.verdict != "definition" and found != "0":
                 lines[line.number - 1] = (
                     before + (flipped if flipped != found else f"-{found}") + after

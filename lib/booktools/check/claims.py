@@ -20,7 +20,8 @@ NUMBER = (
     r"(?:e[-+]?\d+|\s*×\s*10[⁻⁰¹²³⁴-⁹]+)?%?(?!\w|\.\d)"
 )
 _PIECES = re.compile(
-    rf"(?:\$\$(?P<display>.+?)\$\$\n?|\$(?P<inline>[^$]+)\$|(?P<number>{NUMBER})(?![.)] (?<=^\d[.)] )))"
+    rf"(?:\$\$(?P<display>.+?)\$\$\n?|\$(?P<inline>[^$]+)\$"
+    rf"|(?!^\d+[.)] )(?P<number>{NUMBER}))"
     r"(?:(?:> ?)?<!--(?P<mark>.*?)-->)?"
     rf"|<!--(?P<stray>.*?)-->|```.*?```|`[^`]*`|\\\$|\]\([^)]*\)|https?://\S+|{_REFERENCE}",
     re.DOTALL | re.IGNORECASE | re.MULTILINE,

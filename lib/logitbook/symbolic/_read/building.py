@@ -193,16 +193,23 @@ class Builder(Symbols):
     def _differentiated(self, node: Node) -> sp.Expr:
         """∇ of a row is printed for the derivative of a column."""
         body, *variables = node.parts
-        if node.text == "nabla" and body.kind == "transpose":
-            if arrays.shape(column := self.build(body.parts[0]))[1] == 1:
-                return column
-        if body.kind == "name" and (key := Key.of(body)) in self.fit.ranks and not key.arguments:
-            if all(light(Key.of(variable).stem) != light(key.stem) for variable in variables):
-                raise Unreadable(
-                    "Nothing says how this depends on the variable. Define it with `let`, or write "
-                    "its argument, as in y(x).",
-                    body,
-                )
+        if (
+            node.text == "nabla"
+            and body.kind == "transpose"
+            and (arrays.shape(column := self.build(body.parts[0]))[1] == 1)
+        ):
+            return column
+        if (
+            body.kind == "name"
+            and (key := Key.of(body)) in self.fit.ranks
+            and (not key.arguments)
+            and all(light(Key.of(variable).stem) != light(key.stem) for variable in variables)
+        ):
+            raise Unreadable(
+                "Nothing says how this depends on the variable. Define it with `let`, or write "
+                "its argument, as in y(x).",
+                body,
+            )
         return self.build(body)
 
     def _derivative(self, body: sp.Expr, typed: Node) -> sp.Expr:

@@ -91,9 +91,12 @@ class Grouping(Operators):
             raise ambiguous(place, f"{top}/({left}{right})", f"({top}/{left}) {right}")
         if last.kind == "number" and atom.kind == "NUMBER":
             raise ambiguous(place, f"{left}{right}", f"{left} * {right}")
-        if last.kind == "number" and {part.kind for part in atom.parts} == {"NUMBER"}:
-            if atom.kind == "fraction":
-                raise ambiguous(place, f"{left} + {right}", f"{left} * {right}")
+        if (
+            last.kind == "number"
+            and {part.kind for part in atom.parts} == {"NUMBER"}
+            and (atom.kind == "fraction")
+        ):
+            raise ambiguous(place, f"{left} + {right}", f"{left} * {right}")
         if (
             last.kind == "name"
             and left[-1:].isalpha()
@@ -101,17 +104,27 @@ class Grouping(Operators):
             and following.tight
         ):
             raise ambiguous(place, f"{left}_{right}", f"{right} {left}")
-        if last.kind == "power" and last.parts[0].text == "e" and left[-1] not in ")}]":
-            if following.tight and following.kind in ("LETTER", "CONSTANT"):
-                above = self.source(last.parts[1])
-                raise ambiguous(place, f"e^({above}{right})", f"e^({above}) {right}")
+        if (
+            last.kind == "power"
+            and last.parts[0].text == "e"
+            and (left[-1] not in ")}]")
+            and following.tight
+            and (following.kind in ("LETTER", "CONSTANT"))
+        ):
+            above = self.source(last.parts[1])
+            raise ambiguous(place, f"e^({above}{right})", f"e^({above}) {right}")
 
     def _refuse_half_an_exponent(self, last: Node, sign: Node, run: Run) -> None:
-        if last.kind == "power" and self.source(last).endswith(("^1", "^-1")) and sign.tight:
-            if run and run[0].kind == "NUMBER":
-                base, above, below = map(self.source, (*last.parts, run[0]))
-                place = joined("", [last, run[0]])
-                raise ambiguous(place, f"{base}^({above}/{below})", f"({base}^{above})/{below}")
+        if (
+            last.kind == "power"
+            and self.source(last).endswith(("^1", "^-1"))
+            and sign.tight
+            and run
+            and (run[0].kind == "NUMBER")
+        ):
+            base, above, below = map(self.source, (*last.parts, run[0]))
+            place = joined("", [last, run[0]])
+            raise ambiguous(place, f"{base}^({above}/{below})", f"({base}^{above})/{below}")
 
     def factor(self, run: Run) -> Node:
         self.depth += 1
@@ -262,12 +275,13 @@ class Grouping(Operators):
         stem, below = self.vocabulary.named(letter)
         key, indices = Key(stem, len(below)), [self.index(place) for place in below]
         group, after = scripted(run[0]) if run else (Node(""), ())
-        if group.kind == "group" and (
-            group.text == "(" or (group.text == "[" and stem in BUILT_IN)
+        if (
+            group.kind == "group"
+            and (group.text == "(" or (group.text == "[" and stem in BUILT_IN))
+            and (call := self._call(factor, letter, key, indices, group))
         ):
-            if call := self._call(factor, letter, key, indices, group):
-                run.pop(0)
-                return self.decorated(self._differentiated(call, letter.rest), after)
+            run.pop(0)
+            return self.decorated(self._differentiated(call, letter.rest), after)
         found = self.vocabulary.find(key)
         end = min((script.start for script in letter.rest), default=factor.end)
         name = Node("name", str(key), tuple(indices), factor.start, end, factor.tight)

@@ -249,9 +249,13 @@ def needing_a_sign(found: list[Statement]) -> Iterator[Key]:
         else:
             continue
         letters = [x for x in letters if not re.fullmatch(r"I\|0\|0", light(x.text))]
-        if len(letters) == 1 and letters[0].kind == "name" and letters[0].text not in bound:
-            if all(part.kind == "name" for part in letters[0].parts):
-                yield Key.of(letters[0])
+        if (
+            len(letters) == 1
+            and letters[0].kind == "name"
+            and (letters[0].text not in bound)
+            and all(part.kind == "name" for part in letters[0].parts)
+        ):
+            yield Key.of(letters[0])
 
 
 def _factors(node: Node) -> list[Node]:

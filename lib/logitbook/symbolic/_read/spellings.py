@@ -104,7 +104,9 @@ WORDS = sorted((word for word in TOKENS if word.isascii() and word.isalpha()), k
 # These words count only when they stand alone, so that `as` is not found in `bas`.
 KEYWORDS = {
     **dict.fromkeys(["let", "where", "with", "define"], "let"),
-    **dict.fromkeys(["given", "for", "if", "when", "assume", "assuming", "suppose", "provided"], "given"),
+    **dict.fromkeys(
+        ["given", "for", "if", "when", "assume", "assuming", "suppose", "provided"], "given"
+    ),
     **dict.fromkeys(["and", "so", "then", "hence", "that"], "and"),
     "as": "as",
 }

@@ -178,9 +178,8 @@ class Symbols(ABC):
                 rows = define(
                     printed(light(key.stem)), transposed(entry(self.value(other), row)), row
                 )
-                self.notes[
-                    f"${latex(transposed(rows[row]))}$ is row ${row}$ of ${latex(self.value(other))}$"
-                ] = None
+                shown = latex(transposed(rows[row])), latex(self.value(other))
+                self.notes[f"${shown[0]}$ is row ${row}$ of ${shown[1]}$"] = None
                 return rows
         return None
 

@@ -147,9 +147,13 @@ class Vocabulary:
                 group = following.listed("factor")[0]
                 if group.kind != "group" or group.text not in "([" or _is_array_like(letter):
                     self.bare.add((stem, len(indices)))
-                elif group.tight and group.text == "(" and is_lone(group):
-                    if all(script.kind == "PRIME" for script in letter.rest):
-                        self.called.add((stem, len(indices)))
+                elif (
+                    group.tight
+                    and group.text == "("
+                    and is_lone(group)
+                    and all(script.kind == "PRIME" for script in letter.rest)
+                ):
+                    self.called.add((stem, len(indices)))
 
     def _is_index(self, place: Node) -> bool:
         letters = {node.text for node in place.walk() if node.kind == "LETTER"}
