@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from nbformat import NotebookNode
 from traitlets.config import Config
 
-import logitbook.figures
-import logitbook.symbolic
+from logitbook import figures, symbolic
 
 
 class CellFailed(Exception):
@@ -57,10 +56,13 @@ def run(notebook: NotebookNode, folder: Path) -> list[Ran]:
 
 @contextmanager
 def _shell(shown: list[Shown]) -> Iterator[InteractiveShell]:
-    def note(thing: Any) -> tuple[dict, dict]:
-        bundle = getattr(thing, "_repr_mimebundle_", lambda: None)()
-        if isinstance(bundle, tuple) and "logitbook" in bundle[1]:
-            shown.append(Shown(bundle[1]["logitbook"], (thing,)))
+    def published(*_: Any, metadata: dict | None = None, **__: Any) -> None:
+        if metadata and "logitbook" in metadata:
+            shown.append(Shown(metadata["logitbook"]))
+
+    def formatted(thing: Any, **_: Any) -> tuple[dict, dict]:
+        if isinstance(thing, symbolic.Derivation):
+            shown.append(Shown(thing._repr_mimebundle_()[1]["logitbook"], (thing,)))
         return {}, {}
 
     def with_sources(function: Callable, skipped: int = 0) -> Callable:
@@ -70,31 +72,22 @@ def _shell(shown: list[Shown]) -> Iterator[InteractiveShell]:
 
         return wrapped
 
-    def captioned(*_: Any, caption: str, **__: Any) -> None:
+    def captioned(*_: Any, caption: str = "", **__: Any) -> None:
         shown.append(Shown({"kind": "figure", "caption": caption}))
         plt.close("all")  # drawing is slow, and checks nothing
-
-    def table(*arguments: Any, caption: str = "", **options: Any) -> None:
-        shown.append(Shown({"kind": "table", "caption": caption}))
 
     matplotlib.use("agg")
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     shell.kernel = None  # logitbook looks for this attribute to know that it is in a notebook
-    logitbook.symbolic.load_ipython_extension(shell)
-    symbolic = logitbook.symbolic
-    with ExitStack() as stack:
-        stack.callback(InteractiveShell.clear_instance)
-        stack.enter_context(
-            patch.object(shell.display_formatter, "format", lambda thing, **_: note(thing))
-        )
-        stack.enter_context(
-            patch.multiple(logitbook.figures, show=captioned, slider=captioned, table=table)
-        )
-        stack.enter_context(
-            patch.multiple(
-                symbolic,
-                show_definitions=with_sources(symbolic.show_definitions),
-                show_result=with_sources(symbolic.show_result, skipped=2),
-            )
-        )
-        yield shell
+    symbolic.load_ipython_extension(shell)
+    try:
+        with (
+            patch.object(shell.display_pub, "publish", published),
+            patch.object(shell.display_formatter, "format", formatted),
+            patch.multiple(figures, show=captioned, slider=captioned, table=captioned),
+            patch.object(symbolic, "show_definitions", with_sources(symbolic.show_definitions)),
+            patch.object(symbolic, "show_result", with_sources(symbolic.show_result, skipped=2)),
+        ):
+            yield shell
+    finally:
+        InteractiveShell.clear_instance()

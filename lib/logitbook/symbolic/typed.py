@@ -8,7 +8,8 @@ from ._read import verdicts
 from ._read.judging import FAILURES, Judged, judged
 from ._read.known import Names, listed
 from ._read.reading import read
-from .derivation import Derivation
+from ._show import display
+from .derivation import Derivation, chain_of
 from .errors import DerivationError
 
 SECONDS = 20.0
@@ -67,6 +68,7 @@ class Study:
 
     lines: tuple[Judged, ...]
     notes: tuple[str, ...]  # what was inferred about the letters
+    conditions: str  # under which the proved lines hold
 
     @property
     def passed(self) -> bool:
@@ -75,19 +77,12 @@ class Study:
         return not found & {*FAILURES} and bool(found & {"proved", "assumed", "approximate"})
 
     def __repr__(self) -> str:
-        return verdicts.as_text(self._about())
-
-    def _about(self) -> dict[str, Any]:
-        lines = [line._asdict() for line in self.lines]
-        return {"kind": "study", "lines": lines, "notes": list(self.notes)}
+        return self._repr_mimebundle_()[0]["text/plain"]
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
-        about = self._about()
-        data = {
-            "text/markdown": verdicts.as_markdown(about),
-            "text/latex": verdicts.as_latex(about),
-        }
-        return data | {"text/plain": repr(self)}, {"logitbook": about}
+        lines = [line._asdict() for line in self.lines]
+        about = dict(kind="study", lines=lines, notes=list(self.notes), conditions=self.conditions)
+        return display.Output(verdicts.as_markdown(about), verdicts.as_text(about), about).bundle()
 
 
 def study(text: str, names: Names = (), *, seconds: float = SECONDS) -> Study:
@@ -109,7 +104,10 @@ def study(text: str, names: Names = (), *, seconds: float = SECONDS) -> Study:
     ['start', 'wrong', 'proved']
     """
     reading = read(text, names)
-    return Study(tuple(line for line, _ in judged(reading, seconds)), tuple(reading.notes))
+    results = list(judged(reading, seconds))
+    proofs = [chain_of(chain) for line, chain in results if chain and line.verdict == "proved"]
+    lines = tuple(line for line, _ in results)
+    return Study(lines, tuple(reading.notes), display.provided(proofs))
 
 
 def load_ipython_extension(shell: Any) -> None:

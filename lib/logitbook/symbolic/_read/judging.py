@@ -18,6 +18,15 @@ from .nodes import pointing
 from .reading import Read, Reading
 
 FAILURES = ("wrong", "not proved", "not read")
+_ADVICE = {
+    r"[Dd]eclare (?:it|a symbol) positive=True, or pass an inequality as given=": "say so, as in "
+    "`given x > 0`",
+    r"pass the fact that it needs as given=": "state what it needs after `given`",
+    r"Pass Ne\(Det\(L\), 0\) as given=": "State `given det(L) != 0`",
+    r"given=": "`given`",
+    r"with assume\(\)": "in a reason, as in `# assumed: Fubini's theorem`",
+    r" A line that is meant only formally takes numeric=False\.": "",
+}
 _SIGNS = {"~": r"\approx", ">=": r"\ge", "<=": r"\le", "!=": r"\ne"}
 
 
@@ -196,4 +205,6 @@ def rounds_to(value: float, shown: Decimal) -> bool:
 
 def _in_typed_terms(message: str) -> str:
     """The checker's advice speaks of Python's arguments."""
+    for python, typed in _ADVICE.items():
+        message = re.sub(python, typed, message)
     return message

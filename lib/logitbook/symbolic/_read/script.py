@@ -78,7 +78,7 @@ def _reason(match: re.Match[str]) -> str:
 def _lines(text: str) -> Iterator[Node]:
     """Where each line stands. One that is plainly unfinished takes in the next."""
     current, indent = None, 0
-    for piece in re.finditer(r"[^\n]+", text.replace("\\\\", " \n")):
+    for piece in re.finditer(r"[^\n]+", text.replace("\\\\", "\n\n")):
         start = piece.start()
         while space := SPACE.match(text, start, piece.end()):
             start = space.end()

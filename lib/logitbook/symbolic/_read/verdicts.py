@@ -1,10 +1,11 @@
 """Lay out a study's verdicts. What the student typed stays text in every form."""
 
-import re
 from html import escape
 from typing import Any
 
-from logitbook._support.markup import inline_html, inline_latex
+from logitbook._support.markup import inline_html, inline_markdown
+
+from .._show.display import maths
 
 About = dict[str, Any]
 MARKS = {"proved": "✓", "wrong": "✗", "not proved": "?", "not read": "?", "definition": "≡"}
@@ -23,7 +24,9 @@ def _verdict(line: About) -> str:
 
 
 def _notes(about: About) -> str:
-    return f"Read with: {'; '.join(about['notes'])}." if about["notes"] else ""
+    inferred = f"Read with {'; '.join(about['notes'])}." * bool(about["notes"])
+    holds = f"What is proved holds {about['conditions']}." * bool(about["conditions"])
+    return f"{inferred} {holds}".strip()
 
 
 def as_text(about: About) -> str:
@@ -37,34 +40,17 @@ def as_text(about: About) -> str:
     return "\n".join([*rows, _notes(about)]).rstrip()
 
 
-def _markdown(words: str) -> str:
-    """Escape everything but `code` and $maths$."""
-    pieces = re.split(r"(`[^`]+`|\$[^$<>`]+\$)", words)
-    pieces[::2] = [
-        re.sub(r"([\\*_\[\]!#|$`~])", r"\\\1", escape(p, quote=False)) for p in pieces[::2]
-    ]
-    return "".join(pieces)
-
-
 def as_markdown(about: About) -> str:
     blocks = []
     for line in _rows(about):
         message, _, pointer = line["message"].partition("\n")
-        formula = rf"$\displaystyle {{}}{line['latex']}$" if line["latex"] else ""
+        formula = maths("{}" + line["latex"]) if line["latex"] else ""
         verdict = f"**{_verdict(line)}**" if line["verdict"] else ""
-        pieces = (f"({line['number']})", formula, verdict, _markdown(line["reason"]))
+        pieces = (f"({line['number']})", formula, verdict, inline_markdown(line["reason"]))
         blocks.append(" &emsp; ".join(filter(None, pieces)))
-        blocks += [f"> {_markdown(message)}"] if message else []
+        blocks += [f"> {inline_markdown(message)}"] if message else []
         blocks += ["\n".join(f"    {part}" for part in pointer.splitlines())] if pointer else []
-    return "\n\n".join([*blocks, _notes(about)]).rstrip()
-
-
-def as_latex(about: About) -> str:
-    rows = []
-    for line in _rows(about):
-        why = inline_latex(": ".join(filter(None, (line["verdict"], line["reason"]))))
-        rows.append(rf"&{line['latex']} && \text{{{why}}}")
-    return "$$\\begin{aligned}" + " \\\\\n".join(rows) + "\\end{aligned}$$"
+    return "\n\n".join([*blocks, inline_markdown(_notes(about))]).rstrip()
 
 
 def as_html(about: About) -> str:
