@@ -85,7 +85,7 @@ def in_cell(cell: NotebookNode, shown: list[Shown]) -> Iterator[Claim]:
     for where, words in (passage for output in shown for passage in _passages(output.about)):
         for claim in in_words(words, where):
             unused.discard(claim.text)
-            computed = _is_computed(claim, typed)
+            computed = where != "reason" and _is_computed(claim, typed)
             yield Claim(claim.kind, where, claim.text, marks.get(claim.text, ""), computed=computed)
     yield from (Claim("mark", "metadata", text) for text in sorted(unused))
 

@@ -68,7 +68,9 @@ def _shell(shown: list[Shown]) -> Iterator[InteractiveShell]:
     def with_sources(function: Callable, skipped: int = 0) -> Callable:
         def wrapped(*arguments: Any, **options: Any) -> None:
             function(*arguments, **options)
-            shown[-1].sources = arguments[skipped:]
+            # Of a result's conditions, the others are printed from its chains.
+            about = shown[-1].about | {"conditions": options.get("conditions", "")}
+            shown[-1] = Shown(about, arguments[skipped:])
 
         return wrapped
 

@@ -19,7 +19,7 @@ from booktools.check.running import Ran
 from logitbook.symbolic import Derivation, DerivationError
 from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to
 from logitbook.symbolic._read.known import listed
-from logitbook.symbolic._read.reading import read
+from logitbook.symbolic._read.reading import Reading, read
 
 SECONDS = 20.0
 _ORDERED = {"<": operator.lt, ">": operator.gt, r"\le": operator.le, r"\ge": operator.ge}
@@ -176,6 +176,8 @@ def _prove(formula: str, typed: list[str], names: list) -> str:
     error = "".join(f" {clause}" for clause in typed if clause[0] == "+")
     conditions = [clause for clause in typed if clause[0] != "+"]
     reading = read("\n".join([formula + error, *conditions]), names, inferring=False)
+    if _is_declared(reading):
+        return "definition"
     verdicts = []
     for line, chain in judged(reading, SECONDS):
         if line.verdict in FAILURES:
@@ -186,6 +188,14 @@ def _prove(formula: str, typed: list[str], names: list) -> str:
     if not verdicts:
         raise Failed(f"It relates nothing. {ADVICE}")
     return "definition" if set(verdicts) == {"definition"} else "proved"
+
+
+def _is_declared(reading: Reading) -> bool:
+    """Whether it says only that a symbol is positive, and the notebook declares it so."""
+    if [line.statement.relation for line in reading.lines] != ["", ">"]:
+        return False
+    sides = [side for line in reading.lines for side in line.sides]
+    return sides[1:] == [0] and bool(sides[0].is_Symbol and sides[0].is_positive)
 
 
 def _is_derived(typed: Any, names: list) -> bool:

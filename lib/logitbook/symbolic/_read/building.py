@@ -234,7 +234,7 @@ class Builder(Symbols):
         hidden = call.hidden if isinstance(call, Named) else set()
         letter = sp.Dummy("x", real=True)
         x = point if point.is_Symbol and not point.is_integer and point not in hidden else letter
-        slope = sp.Derivative(call.func(*indices, x), *[x] * int(node.text))
+        slope = sp.Derivative(call.func(*indices, x), (x, int(node.text)))
         return sp.Subs(slope, x, point)
 
     def _places(self, node: Node) -> sp.Expr:
