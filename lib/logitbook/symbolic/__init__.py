@@ -10,6 +10,8 @@ from ._terms.operators import array, product, total
 from .derivation import Derivation
 from .errors import DerivationError
 from .statements import show_definitions, show_result
+from .typed import derive, study
+from .typed import load_ipython_extension as load_ipython_extension
 
 if TYPE_CHECKING:
     from .compare import agree, as_function, confirm
@@ -28,10 +30,12 @@ __all__ = [
     "as_function",
     "confirm",
     "define",
+    "derive",
     "indices",
     "product",
     "show_definitions",
     "show_result",
+    "study",
     "total",
 ]
 

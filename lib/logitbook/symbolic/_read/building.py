@@ -15,6 +15,7 @@ from .._terms.operators import array, total
 from ..errors import DerivationError
 from .letters import Key, light
 from .nodes import Node, Unreadable
+from .partials import by_a_name
 from .symbols import Symbols
 
 LARGEST_EXPONENT = 1000
@@ -214,11 +215,15 @@ class Builder(Symbols):
 
     def _derivative(self, body: sp.Expr, typed: Node) -> sp.Expr:
         variable, key = self.build(typed), Key.of(typed)
+        if self.vocabulary.features == {True} and light(key.stem) == "x":
+            raise Unreadable("φ(x_n) is read as a fixed φ_n, so x cannot vary.", typed)
         if isinstance(variable, Named) and self.fit.ranks.get(key) == 1 and is_scalar(body):
             # One of several vectors, such as w_j, is varied entry by entry.
             (index,) = self.spare_indices(self.fit.axes(key, 1)[-1:])
             by = self._entry(key, [*variable.args, index])
             return array(sp.Derivative(body, by), index)
+        if isinstance(variable, Named) and is_scalar(variable) and not key.arguments:
+            return by_a_name(body, variable, self.spare_letter())
         if not isinstance(variable, sp.Indexed | arrays.Entry):
             _variable(variable, typed)
         inner = body.args[0] if isinstance(body, arrays.Times) and len(body.args) == 1 else body
@@ -232,7 +237,7 @@ class Builder(Symbols):
         if point is None or not all(index.is_integer for index in indices) or not is_scalar(point):
             raise Unreadable("A prime needs a function of one number. Write d/dx.", node)
         hidden = call.hidden if isinstance(call, Named) else set()
-        letter = sp.Dummy("x", real=True)
+        letter = self.spare_letter()
         x = point if point.is_Symbol and not point.is_integer and point not in hidden else letter
         slope = sp.Derivative(call.func(*indices, x), (x, int(node.text)))
         return sp.Subs(slope, x, point)

@@ -275,6 +275,14 @@ class Grouping(Operators):
         stem, below = self.vocabulary.named(letter)
         key, indices = Key(stem, len(below)), [self.index(place) for place in below]
         group, after = scripted(run[0]) if run else (Node(""), ())
+        if group.text == "(" and self.vocabulary.features == {True} and not letter.rest:
+            row = self.vocabulary.abbreviation(key, group)
+            if row is not None:
+                indices[:0] = map(self.index, row)
+                key = key._replace(indices=len(indices))
+                name = joined("", [factor, run.pop(0)])
+                name = name.made("name", str(self.vocabulary.find(key) or key), *indices)
+                return self.decorated(name, after)
         if (
             group.kind == "group"
             and (group.text == "(" or (group.text == "[" and stem in BUILT_IN))

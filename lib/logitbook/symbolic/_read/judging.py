@@ -1,8 +1,10 @@
 """Hand each line that was read to the checker, and carry on whatever it says."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -110,9 +112,8 @@ def _step(
     (after,), relation, reason = line.sides, line.statement.relation, line.statement.reason
     if re.match(r"(?i)assumed\b", reason) and relation != "~":
         theorem = reason[len("assumed") :].lstrip(":,. ")
-        if relation == "=":
-            return "assumed", chain.assume(after, theorem)
-        return "assumed", chain.assume(after, theorem, relation=relation[0] + "=")
+        sign = "=" if relation == "=" else relation[0] + "="
+        return "assumed", chain.assume(after, theorem, relation=sign, given=premises)
     exact = [earlier for earlier in finished if "approximate" not in earlier.marks]
     if line.order is not None:
         if relation not in ("=", "~"):
@@ -124,11 +125,13 @@ def _step(
     if relation == "~":
         return "approximate", chain.approximate(after, reason)
     method = {"=": chain.step, ">": chain.at_least, "<": chain.at_most}[relation[0]]
-    attempts: list[Callable[[], Derivation]] = [lambda: method(after, reason, given=premises)]
+    attempts = [partial(method, after, reason, given=premises)]
     if relation == "=" and (change := _substitution(chain.last, after, line.change)):
-        attempts.insert(0, lambda: chain.change_variable(after, reason, change))
+        attempts.insert(0, partial(chain.change_variable, after, reason, change, given=premises))
     for earlier in [each for each in exact if _bears_on(each, chain.last, after)][-4:]:
-        attempts.append(lambda fact=earlier: method(after, reason, given=[*premises, fact]))  # type: ignore[misc]
+        attempts.append(partial(method, after, reason, given=[*premises, earlier]))
+    if premises:  # an equation that is put in can hide a sign
+        attempts.append(partial(method, after, reason))
     longer = _first_that_works(attempts)
     if relation in ("<", ">"):
         raise DerivationError(
@@ -137,14 +140,14 @@ def _step(
     return "definition" if repeats_a_definition(chain.last, after) else "proved", longer
 
 
-def _first_that_works(attempts: list[Callable[[], Derivation]]) -> Derivation:
-    errors = []
-    for attempt in attempts:
-        try:
-            return attempt()
-        except DerivationError as error:
-            errors.append(error)
-    raise next((error for error in errors if error.wrong), errors[0])
+def _first_that_works(attempts: Sequence[Callable[[], Derivation]]) -> Derivation:
+    try:
+        return attempts[0]()
+    except DerivationError as error:
+        for attempt in () if error.wrong else attempts[1:]:
+            with suppress(DerivationError):
+                return attempt()
+        raise
 
 
 def _bears_on(earlier: Derivation, *lines: sp.Expr) -> bool:

@@ -11,7 +11,7 @@ from .spellings import KEYWORDS, SPACE, TOKENS
 from .syntax import parse
 
 _REASON = re.compile(
-    r"(?<!\\)[#%](?P<plain>.*)"
+    r"(?<!\\)(?:[#%]|//)(?P<plain>.*)"
     r"|(?:&\s*&|\\q?quad)[\s&]*\\text\{(?P<set>(?:[^{}\n]|\{[^{}\n]*\})*)\}(?=[ \t\r]*(?:\\\\|$))",
     re.MULTILINE,
 )
@@ -100,7 +100,7 @@ def _lines(text: str) -> Iterator[Node]:
 
 
 def _in_line(line: Node, number: int) -> Iterator[Statement]:
-    mode, waiting = "", list[Node]()
+    mode, waiting, stepped = "", list[Node](), False
     for node in line.walk():
         lettered(node)  # refuses a second subscript
     for clause in line.parts:
@@ -115,6 +115,8 @@ def _in_line(line: Node, number: int) -> Iterator[Statement]:
             waiting.append(clause)  # as x in "x, y > 0"
             continue
         opens = parts[0].kind != "RELATION"
+        if not mode and stepped and opens and relations and "=" not in relations:
+            mode = "given"  # as in "= sqrt(pi/a), a > 0"
         if opens and (
             qualities or mode in ("given", "as") or {"in", "..", "->", "!="} & {*relations}
         ):
@@ -133,6 +135,7 @@ def _in_line(line: Node, number: int) -> Iterator[Statement]:
                 yield Statement(role, number, clause, (sides[0], sides[1]))
             if role == "chain" or relations[1:]:
                 yield from _chain(number, sides, relations, opens)
+                stepped = True
         waiting = []
 
 

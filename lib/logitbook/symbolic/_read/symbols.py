@@ -68,6 +68,10 @@ class Symbols(ABC):
             Index(letter, *self.span(axis)) for letter, axis in zip(letters, axes, strict=False)
         ]
 
+    def spare_letter(self) -> sp.Symbol:
+        free = (letter for letter in "xuszh" if letter not in self._letters)
+        return sp.Symbol(next(free, "x''"), real=True)
+
     def name(self, node: Node) -> sp.Expr:
         key = Key.of(node)
         if light(key.stem) == "0":

@@ -27,6 +27,9 @@ _UPRIGHT = re.compile(
 _SIZED = re.compile(r"\\(left|right)(?![a-zA-Z])\s*(\.|\\?\||\\[vV]ert\b)?")
 _SIGNS = re.compile(r"\\[a-zA-Z]+|\\.|:=|==|~=|~~|>=|<=|!=(?<=\s!=)|->|\*\*|.", re.DOTALL)
 _RANGE = re.compile(r"[a-z](?:(?:,[a-z])+\b|=\w+|->-?\w+)")  # as in sum_i,j and sum_n=1^N
+_BY_PI = re.compile(
+    r"(?:[/{]\s*d|∂|partial)\s*(?:\\?pi\b|π(?!_))"
+)  # then it is a prior, as in Bishop
 _PIECE = re.compile("|".join([*WORDS, "."]))
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻⁽⁾ⁿⁱᵀˣᵏ]+|[₀-₉₊₋ₖₗₘₙᵢⱼ]+")
 _SPECIAL: dict[str, list[Spelt]] = {
@@ -72,6 +75,8 @@ def tokens(text: str, start: int, end: int, words: Collection[str] = ()) -> list
         start = stop
     while found and found[-1].kind in ("COMMA", "STOP"):
         found.pop()
+    if _BY_PI.search(text):
+        found = [t.made("LETTER", r"\pi") if t == Node("CONSTANT", "pi") else t for t in found]
     return list(_paired(found))
 
 
@@ -119,7 +124,7 @@ def _next(
         scripted = behind in (["SUBSCRIPT", "OPEN"], ["POWER", "OPEN"]) or behind[-1:] == ["POWER"]
         if scripted and _is_label(found[0], behind[0] == "SUBSCRIPT", text[found.end() : end]):
             return found.end(), [_label(found[0])]
-        return _word(found, text[found.end() : end], words, "SUBSCRIPT" in behind)
+        return _word(found, text[found.end() : end], words, behind == ["SUBSCRIPT", "OPEN"])
     found = match(_SIGNS)
     assert found
     return found.end(), _sign(found[0], Node("", "", (), *found.span()))
@@ -200,7 +205,7 @@ def _word(
         spelt = ("LETTER", accented[1]) if len(accented[1]) == 1 else TOKENS.get(accented[1])
         if spelt and spelt[0] == "LETTER":
             return found.end(), [spelt, ("ACCENT", accented[2])]
-    pieces = _PIECE.findall(word)
+    pieces = ["d", "eta"] if word == "deta" else _PIECE.findall(word)
     singles = [piece for piece in pieces if len(piece) == 1 and piece != "d"]
     wordlike = len(singles) > 3 or (len(singles) > 1 and len(word) > 5)
     called = len(singles) > 2 and rest.startswith("(")
@@ -233,9 +238,11 @@ def _paired(found: list[Node]) -> Iterator[Node]:
 
 
 def _undecorated(found: list[Node]) -> list[Node]:
-    """x_bar is an accent, and w_star a star."""
+    """x_bar is an accent, w_star a star, and π_k a letter."""
     kept: list[Node] = []
     for token in found:
+        if token.kind == "SUBSCRIPT" and kept[-1:] == [Node("CONSTANT", "pi")]:
+            kept[-1] = kept[-1].made("LETTER", r"\pi")
         if token.kind == "UNDERSCORED" and len(kept) > 1 and kept[-2].kind == "LETTER":
             kept.pop()
             if token.text == "star":

@@ -48,6 +48,7 @@ class Vocabulary:
         self.families: set[tuple[str, int]] = set()  # letters that have so many indices
         self.called: set[tuple[str, int]] = set()  # letters that are seen with a lone argument
         self.bare: set[tuple[str, int]] = set()  # and those that are seen with none
+        self.features: set[bool] = set()  # whether each φ(...) has a row or a vector inside
         self.words: set[str] = set()
         self.things = known.listed(names)
         for thing in known.atoms(self.things):
@@ -138,6 +139,15 @@ class Vocabulary:
             self._survey_run(node.parts)
         self._survey_run(tuple(part for side in sides for part in (side, Node(""))))
 
+    def abbreviation(self, key: Key, group: Node) -> tuple[Node, ...] | None:
+        """The n of φ(x_n), which is read as φ_n unless φ is also called on a plain number."""
+        row = (
+            lettered(group.parts[0]) if light(key.stem) == r"\phi" and not group.parts[1:] else None
+        )
+        if row is None or row.rest or light(row.stem) != "x" or self.function(key):
+            return None
+        return row.places if row.places or is_bold(row.stem) else None
+
     def _survey_run(self, run: tuple[Node, ...]) -> None:
         for factor, following in zip(run, (*run[1:], Node("")), strict=False):
             with suppress(Unreadable):
@@ -154,6 +164,8 @@ class Vocabulary:
                     and all(script.kind == "PRIME" for script in letter.rest)
                 ):
                     self.called.add((stem, len(indices)))
+                    if light(stem) == r"\phi":
+                        self.features.add(self.abbreviation(Key(stem), group) is not None)
 
     def _is_index(self, place: Node) -> bool:
         letters = {node.text for node in place.walk() if node.kind == "LETTER"}
