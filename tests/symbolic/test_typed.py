@@ -12,6 +12,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from booktools.notebooks import ROOT
 from booktools.site.studies import EXAMPLE
 from logitbook.symbolic import Derivation, DerivationError, derive, study
+from logitbook.symbolic._read.reading import read
 from logitbook.symbolic._read.verdicts import as_html
 
 EXERCISES = (Path(__file__).parent / "data" / "exercises.txt").read_text("utf-8").split("### ")[1:]
@@ -25,17 +26,14 @@ def verdicts(text):
 
 
 def flips(text):
-    """The text with the first sign of one step flipped, and that step's line, for each step."""
-    for line in study(text, seconds=1e-9).lines:
-        lines = text.split("\n")
-        before, found, after = lines[line.number - 1].rpartition(line.typed)
-        if found and re.search(r"=[\s&]*$", before) and not re.match("let|given", before):
-            flipped = re.sub("[-+−](?![1>])", lambda sign: "-+"[sign[0] != "+"], found, count=1)
-            if line.verdict != "definition" and found != "0":
-                lines[line.number - 1] = (
-                    before + (flipped if flipped != found else f"-{found}") + after
-                )
-                yield "\n".join(lines), line.number
+    """For each step, the text with that step's first sign flipped, and the step's line."""
+    for line in read(text).lines:
+        place, number = line.statement.place, line.statement.number
+        typed = text[place.start : place.end]
+        if line.statement.role == "step" and typed != "0":
+            flipped = re.sub(r"[-+−](?![1>]| O)", lambda s: "-+"[s[0] != "+"], typed, count=1)
+            flipped = flipped if flipped != typed else f"-{typed}"
+            yield text[: place.start] + flipped + text[place.end :], number
 
 
 @each_exercise
@@ -157,8 +155,11 @@ def test_a_line_whose_shapes_do_not_fit_spoils_no_other():
 
 
 def test_a_step_that_takes_too_long_is_not_proved():
-    (*_, line) = study("int_0^1 x^7 e^x dx = 5040 - 1854e", seconds=1e-3).lines
-    assert line.verdict == "not proved" and "seconds" in line.message
+    (*_, line) = study(
+        "(a + b + c + 1)^300 = (a + b + c + 1)^299 (a + b + c) + (1 + a + b + c)^299 + sin(a)^2 + cos(a)^2 - 1",
+        seconds=0.2,
+    ).lines
+    assert line.verdict == "not proved" and "0.2 seconds" in line.message
 
 
 def test_typed_text_stays_text():

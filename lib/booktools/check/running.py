@@ -79,7 +79,7 @@ def _shell(shown: list[Shown]) -> Iterator[InteractiveShell]:
         plt.close("all")  # drawing is slow, and checks nothing
 
     matplotlib.use("agg")
-    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    shell: Any = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     shell.kernel = None  # logitbook looks for this attribute to know that it is in a notebook
     symbolic.load_ipython_extension(shell)
     try:

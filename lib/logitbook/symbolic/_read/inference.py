@@ -134,7 +134,8 @@ def _tried(fit: Fit, found: list[Statement]) -> tuple[int, Misfit | None]:
                 before = line
             elif each.role == "definition" or each.relation in ("=", "!="):
                 sides = each.meanings
-                fit.alike(*map(fit.shape, sides), "one side is {}, and the other is {}", *sides)
+                left, right = map(fit.shape, sides)
+                fit.alike(left, right, "one side is {}, and the other is {}", *sides)
             elif each.relation in MATRICES - {"matrix"}:
                 fit.square(each.meanings[0])
             elif each.relation in ("vector", "matrix"):

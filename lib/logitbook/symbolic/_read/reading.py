@@ -123,6 +123,7 @@ class _Reader:
         else:
             each.meanings = [*map(grouping.expression, each.sides)]
         *terms, last = each.meanings[0].listed("add")
+        last = last.parts[0] if last.kind == "negative" else last
         if each.role == "step" and (last.kind, last.text) == ("call", "O"):
             each.meanings = [
                 each.meanings[0].made("add", "", *terms) if terms else last.made("number", "0")

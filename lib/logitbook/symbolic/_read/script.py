@@ -49,7 +49,7 @@ def statements(text: str, words: Collection[str] = ()) -> list[Statement]:
     lines = list(_lines(text))
     if len(lines) > MOST_LINES:
         raise DerivationError(f"A derivation may have at most {MOST_LINES} lines.")
-    words = {word for word in (*words, *_NEW_WORD.findall(text)) if _may_be_a_name(word)}
+    words = {word for word in (*words, *_NEW_WORD.findall(text)) if may_be_a_name(word)}
     found: list[Statement] = []
     for line in lines:
         first, last = (text.count("\n", 0, place) for place in (line.start, line.end))
@@ -65,7 +65,7 @@ def statements(text: str, words: Collection[str] = ()) -> list[Statement]:
     return found
 
 
-def _may_be_a_name(word: str) -> bool:
+def may_be_a_name(word: str) -> bool:
     known = word in TOKENS or word in KEYWORDS or word.endswith(("bar", "hat", "tilde"))
     return len(word) > 2 and word.isascii() and word.isalpha() and not known
 

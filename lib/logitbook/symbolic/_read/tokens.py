@@ -137,7 +137,7 @@ def _sign(sign: str, place: Node) -> list[Spelt]:
         return [("STOP", ".")]
     if spelt := TOKENS.get(sign) or (pasted(sign) if len(sign) == 1 else None):
         return [spelt]
-    letter, *accents = unicodedata.normalize("NFD", sign)
+    letter, *accents = list(unicodedata.normalize("NFD", sign))
     if len(accents) == 1 and accents[0] in ACCENTS and (spelt := pasted(letter)):
         return [spelt, ("ACCENT", ACCENTS[accents[0]])]
     shown = sign if sign.isprintable() else ascii(sign)

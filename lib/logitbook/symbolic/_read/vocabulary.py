@@ -15,7 +15,7 @@ from .._terms.names import Definition
 from . import known
 from .letters import Key, Lettered, is_bold, lettered, light, places, printed, scripted
 from .nodes import Node, Unreadable, joined
-from .script import Statement, is_inverse
+from .script import Statement, is_inverse, may_be_a_name
 from .syntax import parse, spelled, unbraced
 
 ANY = 9  # in a key, for a number of indices or of arguments that the name leaves open
@@ -57,13 +57,12 @@ class Vocabulary:
     def alias(self, names: known.Names) -> None:
         """Let a mapping's keys be typed too, where they hide nothing."""
         for word, thing in names.items() if isinstance(names, Mapping) else ():
-            if isinstance(thing, known.MEANINGFUL[:-1]) and re.fullmatch(r"[a-zA-Z]+(_\w)?", word):
+            if isinstance(thing, known.MEANINGFUL[:-1]) and re.fullmatch(r"[a-zA-Z]+(_\w+)?", word):
+                head = word.partition("_")[0]
+                self.words |= {head} if may_be_a_name(head) else set()
                 taken = dict(self.known)
-                self.words.add(word)
                 with suppress(Unreadable):
-                    self._learn_letter(
-                        thing, parse(word, words=[word] * (len(word) > 2 and _is_odd(word)))
-                    )
+                    self._learn_letter(thing, parse(word, words=self.words).parts[0])
                 self.known |= taken
 
     def _learn(self, thing: Any, label: str) -> None:
@@ -239,10 +238,10 @@ class Vocabulary:
                 return key
             if not inside or self.defined[key].parameters == parameters:
                 raise Unreadable("This name is already defined. Choose another.", left)
-        below = (
+        subscripts = (
             place for node in left.walk() if node.kind == "SUBSCRIPT" for place in places(node)
         )
-        parameters = tuple(dict.fromkeys(place for place in below if place.text in self.indices))
+        parameters = tuple(dict.fromkeys(place for place in subscripts if place.text in self.indices))
         holes = {place: Node("HOLE", str(n)) for n, place in enumerate(parameters, start=1)}
         pattern = _replaced(left, holes)
         key = Key(printed(spelled(pattern)), 0, len(parameters))
@@ -278,8 +277,10 @@ class Vocabulary:
 
 def is_lone(group: Node) -> bool:
     """Nobody puts brackets round a lone letter or number, except to call a function."""
-    inner = group.parts[0]
+    inner, *rest = group.parts[0].listed("term")
     letter = lettered(inner)
+    if rest and not group.parts[1:]:  # as in f(g(x))
+        return bool(letter) and [part.text for part in rest] == ["("] and is_lone(rest[0])
     return len(group.parts) > 1 or inner.kind == "NUMBER" or bool(letter and not letter.rest)
 
 
@@ -294,10 +295,6 @@ def _is_array_like(letter: Lettered) -> bool:
 
 def _has_a_number(entry: sp.Indexed) -> bool:
     return not all(isinstance(index, Index) for index in entry.indices)
-
-
-def _is_odd(word: str) -> bool:
-    return (tree := _parsed(word)) is None or tree.kind == "term"
 
 
 @lru_cache(maxsize=1024)
