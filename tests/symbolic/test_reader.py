@@ -7,12 +7,17 @@ from pathlib import Path
 import pytest
 import sympy as sp
 from logitbook.symbolic._show.latex import latex
+from logitbook.symbolic._terms.lines import as_line
 from logitbook.symbolic._terms.skeleton import same_as_typed
 
 from logitbook.symbolic import (
     DerivationError,
+    Det,
+    Dot,
+    Identity,
     PositiveDefinite,
     Vector,
+    array,
     define,
     derive,
     indices,
@@ -222,6 +227,40 @@ def test_names_are_known_by_how_they_print():
     assert last("lam", {"lam": lam, "np": object()}) == last("λ", [lam]) == lam
     with pytest.raises(DerivationError, match="names= takes"):
         derive("x", ["x"])
+
+
+def printed_lines():
+    M, N = sp.symbols("M N", integer=True, positive=True)
+    (i, j), (n,) = indices("i j", M), indices("n", N)
+    w, t, S = Vector("w", M), Vector("t", N), PositiveDefinite(r"\mathbf{S}_N", M)
+    F, A = sp.MatrixSymbol("Phi", N, M), sp.MatrixSymbol("A", M, M)
+    with sp.evaluate(False):
+        sigma, row = define(r"\sigma", 1 / (1 + sp.exp(-x)), x), define(r"\phi", F[n, :].T, n)
+        E, r = define("E", w.T * A * w), define("r", array(sigma(w.T * row[n]), n))
+        return [
+            F.T * (sigma(F * w) - t),
+            F.T * sp.DiagMatrix(r) * F + a * Identity("I", M),
+            total(r[n] * row[n] * row[n].T, n),
+            total(F[n, :].T * F[n, :], n) * A[:, j],
+            (w.T * S**-1 * w) * A + (A + S).I.T / 2,
+            sp.Trace(A * S) - sp.log(Det(S)) / 2 + Dot(w, A * w) ** 2,
+            (A * S)[i, j] + S[i, j] * w[1],
+            array(w[i] * w[j], i, j) * w,
+            sp.Derivative(E, w),
+            sp.Derivative(E, w, w),
+            sp.Derivative(A * w, w),
+            sp.Derivative(sp.log(Det(A)), A),
+            sp.Derivative(E, w[i]),
+            sp.Derivative((S + x * A).I, x),
+            sp.Integral(sp.exp(-(w.T * S * w) / 2 + sp.I * x * w[i]), w),
+            sp.log(x, 2) * sp.sqrt(Det(S)) / (2 * sp.pi) ** (M / 2),
+        ]
+
+
+@pytest.mark.parametrize("line", printed_lines(), ids=latex)
+def test_what_is_printed_is_read_back(line):
+    line = as_line(line)
+    assert same_as_typed(as_line(last(latex(line), [line])), line)
 
 
 def test_no_text_is_evaluated():

@@ -24,7 +24,7 @@ def _verdict(line: About) -> str:
 
 
 def _notes(about: About) -> str:
-    inferred = f"Read with {'; '.join(about['notes'])}." * bool(about["notes"])
+    inferred = f"Inferred: {'; '.join(about['notes'])}." * bool(about["notes"])
     holds = f"What is proved holds {about['conditions']}." * bool(about["conditions"])
     return f"{inferred} {holds}".strip()
 
