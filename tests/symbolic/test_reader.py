@@ -67,6 +67,7 @@ def last(text, names=()):
         ("int_0^1 int_0^y x dx dy", sp.Rational(1, 6)),
         ("sum_{k=1}^3 k + 1", 7),
         ("sum_k=1^3 k", 6),
+        ("sum_{k=-1}^2 k", 2),
         ("prod_{k=1}^3 k prod_{j=1}^2 j", 12),
         ("lim_{x -> 0} sin(x)/x", 1),
     ],
@@ -257,9 +258,8 @@ def printed_lines():
         ]
 
 
-@pytest.mark.parametrize("line", printed_lines(), ids=latex)
+@pytest.mark.parametrize("line", [as_line(line) for line in printed_lines()])
 def test_what_is_printed_is_read_back(line):
-    line = as_line(line)
     assert same_as_typed(as_line(last(latex(line), [line])), line)
 
 

@@ -80,6 +80,8 @@ def test_a_failure_names_its_step_its_reason_and_its_line():
         "let a_j = 2 w_j\nlet E = sum_j a_j^2\ndE/da_j = 2 sum_j a_j",
         "let y = x^2\nd/dy x^4 = 0",
         "d/dx_n phi(x_n) = 0",
+        "given k = -3..3\n|k| = k",
+        "given x > 0\nlet f(x) = sqrt(x^2)\nf(-1) = -1",
         "x^2 >= x",
         "x^2 > 0",
         "e^x = 1 + x + O(x^3) as x -> 0",

@@ -2,36 +2,13 @@
 
 import argparse
 import sys
-from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from textwrap import indent
-
-from nbformat import NotebookNode
 
 from booktools import notebooks
-from booktools.check import printed, verify
-from booktools.check.running import CellFailed, run
-
-
-def check(path: Path, notebook: NotebookNode, *, text: bool, listing: bool) -> bool:
-    try:
-        cells = run(notebook, path.resolve().parent)
-    except CellFailed as failure:
-        print(f"{path.name}, {failure}")
-        return False
-    found = [*printed.findings(cells), *(verify.findings(notebook, cells) if text else ())]
-    for number, claim, status, why in found:
-        if status == "failed" or (listing and claim.kind != "line"):
-            cell = f"cell {number} ({notebook.cells[number - 1].get('id')})"
-            print(f"{path.name}, {cell}, {claim.where}: {claim.text}  [{status}]")
-            print(indent(why, "    "), end="\n" * bool(why))
-    counts = Counter((each.claim.kind, each.status) for each in found)
-    totals = []
-    for kind in dict.fromkeys(kind for kind, _ in counts):
-        statuses = (f"{n} {status}" for (of, status), n in sorted(counts.items()) if of == kind)
-        totals.append(f"{kind}s: {', '.join(statuses)}")
-    print(f"{path.name}: {'; '.join(totals + ['its text is not checked'] * (not text))}.")
-    return all(each.status != "failed" for each in found)
+from booktools.check.report import report
+from logitbook._support.markup import say
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -44,14 +21,17 @@ def main(arguments: list[str] | None = None) -> int:
     )
     parser.add_argument("--list", action="store_true", help="show every equation and number")
     options = parser.parse_args(arguments)
-    passed = True
-    for path in options.files or notebooks.chapters():
+    paths = options.files or notebooks.chapters()
+    for path in paths:
         try:
-            notebook = notebooks.read(path)
+            notebooks.read(path)
         except (OSError, ValueError) as error:
             parser.error(f"{path} cannot be read as a notebook: {error}")
-        text = bool(options.files or notebook.metadata.get("logitbook", {}).get("check_text"))
-        passed &= check(path, notebook, text=text, listing=options.list)
+    job, passed = partial(report, all_text=bool(options.files), listing=options.list), True
+    with ProcessPoolExecutor() as pool:
+        for right, words in (pool.map if paths[1:] else map)(job, paths):
+            say(words)
+            passed &= right
     return 0 if passed else 1
 
 

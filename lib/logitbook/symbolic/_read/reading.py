@@ -214,6 +214,8 @@ class _Reader:
             return sp.Eq(
                 times(transposed(first), first), Identity("I", shape(first)[0]), evaluate=False
             )
+        if quality == ".." and getattr(first, "span", None) != (sides[1].doit(), sides[2].doit()):
+            raise Unreadable("An index has one range, which starts at 0 or 1.", each.place)
         if quality == ".." or self._undeclared(each.meanings[0]):
             return None
         if quality == "symmetric":

@@ -113,7 +113,7 @@ KEYWORDS = {
 QUALITY = re.compile(
     r"(?:(?:is|are|be)\s+)?(?:an?\s+)?(?:column\s+)?(positive[- ]definite|non-?negative|non-?zero"
     r"|positive|negative|symmetric|diagonal|invertible|square|orthogonal|integer|real|scalar"
-    r"|number|constant|imaginary|complex|vector|matrix|matrices|function)s?\b"
+    r"|number|constant|imaginary|complex|vector|matrix|matrices)s?\b"
 )
 LABELS = {"old", "new", "max", "min", "map", "ml", "mle", "mp", "opt", "post", "prior", "true"}
 ACCENTS = {"\u0304": "bar", "\u0305": "bar", "\u0302": "hat", "\u0303": "tilde"}

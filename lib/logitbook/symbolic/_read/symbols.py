@@ -117,7 +117,7 @@ class Symbols(ABC):
         if key in self._counts and key[1:] == (0, 0):
             return sp.Symbol(name, integer=True, positive=True)
         if key in self._whole:
-            return sp.Symbol(name, integer=True, nonnegative=True)
+            return sp.Symbol(name, integer=True)
         if key in self._indices and key[1:] == (0, 0):
             index = Index(name, *self.span(("index", key)))
             self.notes[rf"${latex(index)} = {index.lower}, \dots, {latex(index.upper)}$"] = None

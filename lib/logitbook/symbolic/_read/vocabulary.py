@@ -241,7 +241,9 @@ class Vocabulary:
         subscripts = (
             place for node in left.walk() if node.kind == "SUBSCRIPT" for place in places(node)
         )
-        parameters = tuple(dict.fromkeys(place for place in subscripts if place.text in self.indices))
+        parameters = tuple(
+            dict.fromkeys(place for place in subscripts if place.text in self.indices)
+        )
         holes = {place: Node("HOLE", str(n)) for n, place in enumerate(parameters, start=1)}
         pattern = _replaced(left, holes)
         key = Key(printed(spelled(pattern)), 0, len(parameters))
