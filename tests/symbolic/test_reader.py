@@ -6,9 +6,6 @@ from pathlib import Path
 
 import pytest
 import sympy as sp
-from logitbook.symbolic._show.latex import latex
-from logitbook.symbolic._terms.lines import as_line
-from logitbook.symbolic._terms.skeleton import same_as_typed
 
 from logitbook.symbolic import (
     DerivationError,
@@ -25,6 +22,9 @@ from logitbook.symbolic import (
     total,
 )
 from logitbook.symbolic._read.reading import read
+from logitbook.symbolic._show.latex import latex
+from logitbook.symbolic._terms.lines import as_line
+from logitbook.symbolic._terms.skeleton import same_as_typed
 
 a, b, c, x, y = sp.symbols("a b c x y", real=True)
 

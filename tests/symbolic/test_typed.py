@@ -157,10 +157,8 @@ def test_a_line_whose_shapes_do_not_fit_spoils_no_other():
 
 
 def test_a_step_that_takes_too_long_is_not_proved():
-    (*_, line) = study(
-        "(a + b + c + 1)^300 = (a + b + c + 1)^299 (a + b + c) + (1 + a + b + c)^299 + sin(a)^2 + cos(a)^2 - 1",
-        seconds=0.2,
-    ).lines
+    text = "let s = a + b + c + 1\ns^300 = s^299 (a + b + c) + s^299 (sin(a)^2 + cos(a)^2)"
+    *_, line = study(text, seconds=0.2).lines
     assert line.verdict == "not proved" and "0.2 seconds" in line.message
 
 

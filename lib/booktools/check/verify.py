@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
-from logitbook.symbolic._terms.patience import checking
-from logitbook.symbolic._terms.unfolding import unfold
 from nbformat import NotebookNode
 
 from booktools.check.claims import MARK_OPENS, NO_LETTERS, Claim, in_cell, relations, tree
@@ -20,6 +18,8 @@ from logitbook.symbolic import Derivation, DerivationError
 from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to
 from logitbook.symbolic._read.known import listed
 from logitbook.symbolic._read.reading import Reading, read
+from logitbook.symbolic._terms.patience import checking
+from logitbook.symbolic._terms.unfolding import unfold
 
 SECONDS = 20.0
 _ORDERED = {"<": operator.lt, ">": operator.gt, r"\le": operator.le, r"\ge": operator.ge}

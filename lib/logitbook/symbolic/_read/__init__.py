@@ -1,9 +1,11 @@
 """Typed text to the lines of a derivation. Nothing here proves anything, or evaluates text.
 
-spellings, tokens, syntax   characters to a tree of brackets and scripts, by grammar.lark
-script                      which lines are definitions, conditions and steps
-letters, vocabulary         what each name is, and which names are functions
-grouping                    how far each operator reaches; here ambiguity is refused
-shapes, sizes               which letters are vectors and matrices, and how long
-building, reading           SymPy expressions, kept as they were typed
+spellings, tokens, syntax     characters to a tree of brackets and scripts, by grammar.lark
+script                        which lines are definitions, conditions and steps
+letters, known, vocabulary    what each name is, and which names are functions
+grouping, calls, operators    what belongs to what; here ambiguity is refused
+shapes, inference             which letters are vectors and matrices, and of what size
+symbols, building, partials   SymPy expressions, kept as they were typed
+reading                       all of these in turn
+judging, verdicts             each step to the checker, and its answer to the page
 """

@@ -10,7 +10,7 @@ from ..errors import DerivationError
 
 
 def by_a_name(body: sp.Expr, name: Named, nudge: sp.Symbol) -> sp.Expr:
-    """The rate at which the body changes when a little is added to that name, and to nothing else."""
+    """The rate at which the body changes as a little is added to that name alone."""
     free = free_indices(body)
     holes = [Index(f"#{n}", *i.span) for n, i in enumerate([*free, *name.parameters], start=1)]
     own = holes[len(free) :]
