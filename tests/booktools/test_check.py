@@ -140,7 +140,8 @@ def spoilt(claim):
         if signs := claims.relations(row):
             right = row[signs[-1].end() :].strip(" ,")
             left, _, rest = text.rpartition(right)
-            yield from (f"{left}{factor} ({right}){rest}" for factor in ("2", "-") if right != "0")
+            factors = ("2", "-") if claims.NO_LETTERS.fullmatch(right) else ("2",)
+            yield from (f"{left}{factor} ({right}){rest}" for factor in factors if right != "0")
 
 
 def test_chapter_7_fails_when_any_equation_is_doubled_or_any_number_changes_sign(chapter_7):

@@ -73,8 +73,8 @@ class Study:
     @property
     def passed(self) -> bool:
         """Whether there is a step, and no line is wrong, unproved or unread."""
-        found = {line.verdict for line in self.lines}
-        return not found & {*FAILURES} and bool(found & {"proved", "assumed", "approximate"})
+        stepped = any(line.latex.startswith((*display.RELATIONS.values(),)) for line in self.lines)
+        return stepped and not any(line.verdict in FAILURES for line in self.lines)
 
     def __repr__(self) -> str:
         return self._repr_mimebundle_()[0]["text/plain"]

@@ -164,10 +164,8 @@ class Calls(Operators):
             if group.tight and not letter.rest and (key.stem == r"\sigma" or is_lone(group)):
                 raise ambiguous(whole, f"{KNOWN[key.stem]}{inside}", f"{name} * {inside}")
             return None
-        if count == 1 and signature not in vocabulary.called:
-            usual = key.stem in "fgh" and signature not in vocabulary.bare
-            if usual and group.tight and not letter.rest:
-                raise either
+        usual = key.stem in ("f", "g", "h") and group.tight
+        if count == 1 and signature not in vocabulary.called and not usual:
             return None
         if count == 1 and signature in vocabulary.bare:
             raise either

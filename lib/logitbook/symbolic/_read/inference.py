@@ -223,7 +223,7 @@ def named_sizes(fit: Fit, found: list[Statement]) -> dict[Axis, Key]:
             free.remove(letter)
     left = [root for root in members if root not in sizes]
     spoken = [letter for letter in free if letter in typed_letters and letter in "MDKNW"]
-    if len(left) == len(spoken) == 1:  # as in Σ_i x_i / N
+    if len(left) == 1 and spoken:  # as in Σ_i x_i / N
         return sizes | {left[0]: Key(spoken[0])}
     unused = [letter for letter in free if letter not in used] + [
         f"M_{{{n}}}" for n in range(1, len(left) + 1)

@@ -42,7 +42,7 @@ def atoms(things: list[Any]) -> Iterator[Any]:
             inside = [*thing.premises, thing.start, *thing.steps]
         for line in (line for line in inside if isinstance(line, sp.Basic)):
             # A name's own parameter is met after the name, and must not hide a symbol outside it.
-            for node in sorted(parts(line), key=lambda node: line.has(node)):
+            for node in sorted(parts(line), key=lambda node: (node is not sp.I, line.has(node))):
                 yield from _atom(node)
     for thing in things:
         yield from [thing] if isinstance(thing, Definition | UndefinedFunction) else _atom(thing)

@@ -261,12 +261,17 @@ class Fit:
                 else (("own", node.start), None)
             )
         slots, shape = self.signature(key)
-        for argument, slot in zip(node.parts, slots, strict=False):
+        defined = key in self.meanings or isinstance(self.vocabulary.value(key), Definition)
+        if defined and node.parts and slots == [NUMBER] and shape == NUMBER:
+            argument = self.shape(node.parts[0])
+            self.awkward += rank(argument)
+            return argument if described(argument) == "a column" else self.number(node.parts[0])
+        for part, slot in zip(node.parts, slots, strict=False):
             if slot[0] == "runs over":
-                self.number(argument, "as an index")
-                self.tie(self.axis(argument), slot[1])
+                self.number(part, "as an index")
+                self.tie(self.axis(part), slot[1])
             else:
-                self.alike(slot, self.shape(argument), "the function takes {}, and not {}", node)
+                self.alike(slot, self.shape(part), "the function takes {}, and not {}", node)
         return shape
 
     def is_constant_array(self, key: Key) -> bool:

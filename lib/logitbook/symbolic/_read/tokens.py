@@ -108,7 +108,7 @@ def _next(
         return found.end(), _upright((found[1] or found[2] or "").strip())
     if found := match(_RAISED):
         script = "SUBSCRIPT" if "SUBSCRIPT" in unicodedata.name(found[0][0]) else "POWER"
-        plain = unicodedata.normalize("NFKC", found[0])
+        plain = re.sub(r"(?<=[a-z])(?=\d)", " ", unicodedata.normalize("NFKC", found[0]))
         inner = [(token.kind, token.text) for token in tokens(plain, 0, len(plain))]
         sign = "_" if script == "SUBSCRIPT" else "^"
         return found.end(), [(script, sign), ("OPEN", "{"), *inner, ("CLOSE", "{")]
@@ -216,7 +216,17 @@ def _word(
             "product, put spaces between the letters. A reason goes after #.",
             Node("", "", (), *found.span()),
         )
-    return found.start() + len(pieces[0]), [TOKENS.get(pieces[0], ("LETTER", pieces[0]))]
+    spelt = TOKENS.get(pieces[0], ("LETTER", pieces[0]))
+    if spelt[0] == "LETTER" and pieces == [word] and _is_numbered(found, rest):
+        return found.end() + 1, [spelt, ("SUBSCRIPT", "_"), ("NUMBER", rest[0])]
+    return found.start() + len(pieces[0]), [spelt]
+
+
+def _is_numbered(found: re.Match[str], rest: str) -> bool:
+    """w0 and x1 can only have subscripts, and so then has an x2 in the same text."""
+    in_a_script = re.search(r"(?:_\{[^}]*|\^-?|frac\s*)$", found.string[: found.start()])
+    counted = re.search(rf"(?<![_^]){found[0]}[01](?![\d.])", found.string)
+    return bool(re.match(r"\d(?![\d.])", rest) and counted and not in_a_script)
 
 
 def _paired(found: list[Node]) -> Iterator[Node]:
