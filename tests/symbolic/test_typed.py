@@ -113,6 +113,7 @@ def test_what_is_false_is_refused(text):
         (r"\mathbf w^T \phi(\mathbf x_n) = \sum_j w_j \phi_j(\mathbf x_n)", r"\phi_{n j}"),
         ("d/dx h(2x + 1) = 2 h'(2x + 1)", "h'"),
         ("given A positive definite, N > 0\nln|N A| = M ln N + ln|A|", "positive definite"),
+        ("x + x\r= 2x  # add\r", "[add]"),
         ("e^x ≈ 1 + x", "approximate"),
         ("sin x ≈ x + O(x^3) as x → 0", "O(x^{3})"),
         ("x + x = 2x  # assumed: Fubini", "assumed"),

@@ -1,5 +1,6 @@
 """Read a whole text: every statement with its SymPy expressions, or with why it has none."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ import sympy as sp
 
 from .._terms.arrays import Identity, is_scalar, shape, times, transposed
 from .._terms.patience import checking
+from ..errors import DerivationError
 from .building import Builder
 from .grouping import Grouping
 from .inference import MATRICES, best_fit, needing_a_sign
@@ -53,6 +55,9 @@ class Reading:
 
 
 def read(text: str, names: Names = (), *, inferring: bool = True) -> Reading:
+    if not isinstance(text, str):
+        raise DerivationError(f"Expected the derivation as text, not {type(text).__name__}.")
+    text = re.sub("\r(?!\n|ight|ho)", "\n", text)  # the others are \right and \rho, mistyped
     with checking(SECONDS):
         vocabulary = Vocabulary(names, inferring)
         vocabulary.alias(names if inferring else ())

@@ -35,8 +35,6 @@ class Statement:
 
 
 def statements(text: str, words: Collection[str] = ()) -> list[Statement]:
-    if not isinstance(text, str):
-        raise DerivationError(f"Expected the derivation as text, not {type(text).__name__}.")
     if len(text) > MOST_CHARACTERS:
         raise DerivationError(f"A derivation may have at most {MOST_CHARACTERS:,} characters.")
     if escape := re.search("[\a\b\f\v]|\t(?=frac|ext|heta|anh|ilde|imes|op)|\r(?=ight|ho)", text):
