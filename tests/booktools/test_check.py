@@ -12,7 +12,7 @@ from booktools.check.running import run
 
 CODE = r"""
 import sympy as sp
-from logitbook.symbolic import Derivation, confirm, define
+from logitbook.symbolic import Derivation, confirm, define, derive
 x = sp.Symbol("x", real=True)
 with sp.evaluate(False):
     y = define("y", x + 1)
@@ -107,7 +107,10 @@ def test_the_command_reads_what_cells_show_and_names_the_cell(tmp_path, capsys):
     assert outcome('confirm(True, f"The gap is {gap:.3f}.")')[0] == 0
     assert outcome('confirm(True, "It is 0.25.")', **{"0.25": "= share"})[0] == 0
     assert outcome("", **{"0.25": "= share"})[0] == 1
+    shifted = 'derive("int e^(-(x - 1)^2) dx = int e^(-u^2) du  # as $x = u {} 1$")'
+    assert outcome(shifted.format("+"))[0] == 0
     for code in (
+        shifted.format("-"),
         'confirm(True, "It is 0.25.")',
         'confirm(True, f"It is -{share}.")',
         'Derivation(2 * y).step(2 * x + 2, "since $y = x + 2$")',

@@ -5,6 +5,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -15,10 +16,11 @@ from nbformat import NotebookNode
 from booktools.check.claims import MARK_OPENS, NO_LETTERS, Claim, in_cell, relations, tree
 from booktools.check.running import Ran
 from logitbook.symbolic import Derivation, DerivationError
-from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to
+from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to, substitution
 from logitbook.symbolic._read.known import listed
 from logitbook.symbolic._read.reading import Reading, read
 from logitbook.symbolic._terms.patience import checking
+from logitbook.symbolic._terms.skeleton import same_as_typed
 from logitbook.symbolic._terms.unfolding import unfold
 
 SECONDS = 20.0
@@ -31,7 +33,7 @@ ADVICE = "If it cannot be judged, mark it `unchecked: why`; see docs/writing.md.
 class Finding(NamedTuple):
     cell: int  # counted from 1
     claim: Claim
-    status: str  # "proved", "definition", "setting", "value", "unchecked" or "failed"
+    status: str  # "proved", "definition", "setting", "value", "unchecked", "failed"...
     why: str = ""
 
 
@@ -47,6 +49,9 @@ def findings(notebook: NotebookNode, cells: list[Ran]) -> Iterator[Finding]:
 
 def finding(claim: Claim, place: int, notebook: NotebookNode, cells: list[Ran]) -> Finding:
     """Text may speak of the cell after it, of the cell before it, or of what is yet to come."""
+    chains = (chain for shown in cells[place].shown for chain in shown.sources)
+    if claim.where == "reason" and not claim.mark and any(_is_used(claim, each) for each in chains):
+        return Finding(place + 1, claim, "used by its step")
     code = [n for n, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
     near = [n for n in code if n <= place][-1:] + [n for n in code if n > place][
         : place not in code
@@ -61,6 +66,33 @@ def finding(claim: Claim, place: int, notebook: NotebookNode, cells: list[Ran]) 
         except (Failed, DerivationError) as failure:
             failures.append(str(failure))
     return Finding(place + 1, claim, "failed", failures[0])
+
+
+def _is_used(claim: Claim, chain: Any) -> bool:
+    """Whether a reason states a premise of its chain, or the substitution that makes its step."""
+    if not isinstance(chain, Derivation) or [sign[0] for sign in relations(claim.text)] != ["="]:
+        return False
+    with suppress(DerivationError):
+        sides = [
+            side for line in read(claim.text, [chain], inferring=False).lines for side in line.sides
+        ]
+        if len(sides) != 2:
+            return False
+        equations = (premise.args for premise in chain.premises if premise.rel_op == "==")
+        if any(all(map(same_as_typed, sides, equation)) for equation in equations):
+            return True
+        lines, steps = (
+            (chain.start, *chain.steps),
+            chain._repr_mimebundle_()[1]["logitbook"]["steps"],
+        )
+        for before, after, step in zip(lines, lines[1:], steps, strict=False):
+            if claim.text in step["reason"] and (
+                change := substitution(before, after, dict([sides]))
+            ):
+                return bool(
+                    Derivation(before).change_variable(after, "", change, given=chain.premises)
+                )
+    return False
 
 
 def _judge(claim: Claim, names: list, values: dict[str, Any], source: str) -> tuple[str, str]:

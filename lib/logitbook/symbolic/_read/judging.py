@@ -126,7 +126,7 @@ def _step(
         return "approximate", chain.approximate(after, reason)
     method = {"=": chain.step, ">": chain.at_least, "<": chain.at_most}[relation[0]]
     attempts = [partial(method, after, reason, given=premises)]
-    if relation == "=" and (change := _substitution(chain.last, after, line.change)):
+    if relation == "=" and (change := substitution(chain.last, after, line.change)):
         attempts.insert(0, partial(chain.change_variable, after, reason, change, given=premises))
     for earlier in [each for each in exact if _bears_on(each, chain.last, after)][-4:]:
         attempts.append(partial(method, after, reason, given=[*premises, earlier]))
@@ -168,7 +168,7 @@ def _near(line: Read, reading: Reading) -> tuple[sp.Symbol, sp.Expr]:
     return variable, point
 
 
-def _substitution(before: sp.Expr, after: sp.Expr, typed: dict[sp.Expr, sp.Expr]) -> dict:
+def substitution(before: sp.Expr, after: sp.Expr, typed: dict[sp.Expr, sp.Expr]) -> dict:
     """The old variable in terms of the new, whichever way round the reason has them."""
     old, new = (
         {v for node in line.atoms(sp.Integral) for v in node.variables} for line in (before, after)
