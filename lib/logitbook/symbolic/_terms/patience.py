@@ -38,6 +38,7 @@ def checking(seconds: float | None = None) -> Iterator[None]:
             with _deadline(seconds):
                 yield
         except _OutOfTime:
+            _look_at_the_clock()  # if it is an outer limit that has run out, that one reports
             raise DerivationError(
                 f"SymPy could not decide within {seconds:g} seconds. Take a smaller step."
             ) from None
