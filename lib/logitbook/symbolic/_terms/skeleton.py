@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from .arrays import Dot, Each, Form, Plus, Stack, Times, Transposed, is_scalar
+from .arrays import Dot, Each, Form, Plus, Stack, Times, Transposed, differentiations, is_scalar
 from .names import Named
 
 
@@ -61,6 +61,8 @@ def _skeleton(node: sp.Basic, bound: dict, open_names: bool) -> Hashable:
         more = binding(*node.variables)
         ranges = tuple(tuple(inner(end, more) for end in limit[1:]) for limit in node.limits)
         return node.func, inner(node.function, more), ranges
+    if isinstance(node, sp.Derivative):  # with evaluation off, the second has the order 1 + 1
+        return sp.Derivative, inner(node.expr), *map(inner, differentiations(node))
     if isinstance(node, sp.Subs):
         return sp.Subs, inner(node.expr, binding(*node.variables)), inner(node.point)
     if isinstance(node, Stack):
