@@ -50,6 +50,19 @@ def test_it_fails_at_the_line_where_a_sign_is_flipped(text):
     assert caught.value.wrong
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "(f(x + h) - f(x))/h = f'(x) + O(h^2)",
+        "(f(x + h) - f(x - h))/(2h) = f'(x) + O(h^3)",
+        "f(x + h)/h = f'(x) + O(1)",
+    ],
+)
+def test_a_difference_quotient_has_no_better_order_than_its_own(claim, either_way):
+    with pytest.raises(DerivationError):
+        derive(f"{claim} as h -> 0")
+
+
 def test_derive_returns_an_ordinary_chain():
     chain = derive("(x + 0.1)^2\n= x^2 + 0.2x + 0.01  # multiply out")
     x = sp.Symbol("x", real=True)

@@ -203,6 +203,11 @@ def _taylor_terms_vanish(
     scale, power = order.as_coeff_exponent(h)
     if scale.has(h) or not normal.known.nonzero(scale) or not (power.is_Integer and power >= 0):
         return False
+    # A difference quotient has h below the line, and g/hᵏ is O(hᵖ) exactly when g is O(hᵖ⁺ᵏ).
+    terms = sp.Add.make_args(sp.expand_mul(gap, deep=False))
+    exponents = [term.as_powers_dict()[h] for term in terms]
+    if pole := max((-k for k in map(sp.sympify, exponents) if k.is_Integer and k < 0), default=0):
+        gap, power = sp.Add(*(term * h**pole for term in terms)), power + pole
     if not regular(gap, h, normal.known, SMOOTH, at=sp.S.Zero):
         return False
     for _ in range(power):
