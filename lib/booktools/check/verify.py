@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -16,12 +17,15 @@ from nbformat import NotebookNode
 from booktools.check.claims import MARK_OPENS, NO_LETTERS, Claim, in_cell, relations, tree
 from booktools.check.running import Ran
 from logitbook.symbolic import Derivation, DerivationError
+from logitbook.symbolic._prove.normaliser import NO_INTEGRALS
+from logitbook.symbolic._prove.steps import by_substitution, prover_for
 from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to, substitution
 from logitbook.symbolic._read.known import listed
 from logitbook.symbolic._read.reading import Reading, read
 from logitbook.symbolic._terms.patience import checking
 from logitbook.symbolic._terms.skeleton import same_as_typed
 from logitbook.symbolic._terms.unfolding import unfold
+from logitbook.symbolic.derivation import chain_of
 
 SECONDS = 20.0
 _ORDERED = {"<": operator.lt, ">": operator.gt, r"\le": operator.le, r"\ge": operator.ge}
@@ -72,7 +76,7 @@ def _is_used(claim: Claim, chain: Any) -> bool:
     """Whether a reason states a premise of its chain, or the substitution that makes its step."""
     if not isinstance(chain, Derivation) or [sign[0] for sign in relations(claim.text)] != ["="]:
         return False
-    with suppress(DerivationError):
+    with suppress(DerivationError), checking(SECONDS):
         sides = [
             side for line in read(claim.text, [chain], inferring=False).lines for side in line.sides
         ]
@@ -89,9 +93,9 @@ def _is_used(claim: Claim, chain: Any) -> bool:
             if claim.text in step["reason"] and (
                 change := substitution(before, after, dict([sides]))
             ):
-                return bool(
-                    Derivation(before).change_variable(after, "", change, given=chain.premises)
-                )
+                # Were the integrals worked out, any substitution would seem to do.
+                prover = replace(prover_for(chain_of(chain), []), most_effort=NO_INTEGRALS)
+                return by_substitution(before, after, change, prover)
     return False
 
 
