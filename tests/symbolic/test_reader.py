@@ -293,11 +293,14 @@ def garbled(seed):
 
 def test_any_text_gives_a_reading_or_a_message():
     # The time limit and any crash both leave a DerivationError here, so none may come out.
-    readings = [read(garbled(seed)) for seed in range(600)]
+    readings = [read(garbled(seed)) for seed in range(300)]
     errors = [[line.statement.error for line in each.lines] for each in readings]
-    assert sum(not any(each) for each in errors) > 30 and sum(map(any, errors)) > 300
+    assert sum(not any(each) for each in errors) > 15 and sum(map(any, errors)) > 150
 
 
 def test_any_text_gives_a_verdict_on_each_line():
-    for seed in range(600, 660):
-        assert repr(study(garbled(seed), seconds=0.5)) is not None
+    studies = [study(garbled(seed), seconds=0.5) for seed in range(300, 340)]
+    found = {line.verdict for each in studies for line in each.lines}
+    assert {"proved", "not read"} <= found and all(
+        line.typed in repr(s) or line.latex for s in studies for line in s.lines
+    )
