@@ -17,9 +17,9 @@ from nbformat import NotebookNode
 from booktools.check.claims import MARK_OPENS, NO_LETTERS, Claim, in_cell, relations, tree
 from booktools.check.running import Ran
 from logitbook.symbolic import Derivation, DerivationError
+from logitbook.symbolic._marking import FAILURES, judged, rounds_to, substitution
 from logitbook.symbolic._prove.normaliser import NO_INTEGRALS
 from logitbook.symbolic._prove.steps import by_substitution, prover_for
-from logitbook.symbolic._read.judging import FAILURES, judged, rounds_to, substitution
 from logitbook.symbolic._read.known import listed
 from logitbook.symbolic._read.reading import Reading, read
 from logitbook.symbolic._terms.patience import checking

@@ -4,8 +4,8 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from ._marking import FAILURES, Judged, judged
 from ._read import verdicts
-from ._read.judging import FAILURES, Judged, judged
 from ._read.known import Names, listed
 from ._read.reading import read
 from ._show import display

@@ -1,7 +1,7 @@
 """The caller's own symbols and definitions, which are known by how they are printed."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
@@ -11,17 +11,28 @@ from .._show.letters import bold
 from .._terms.arrays import is_scalar
 from .._terms.indexing import Index
 from .._terms.names import Definition, Named, parts
-from ..derivation import Derivation
 from ..errors import DerivationError
 
 Names = Mapping[str, Any] | Iterable[Any]
-MEANINGFUL = (sp.Basic, Definition, UndefinedFunction, Derivation)
+
+
+@runtime_checkable
+class Derived(Protocol):
+    """A derivation, as far as this room needs to know one."""
+
+    start: sp.Expr
+    steps: tuple[sp.Expr, ...]
+    premises: tuple[sp.Basic, ...]
+
+
+MEANINGFUL = (sp.Basic, Definition, UndefinedFunction, Derived)
 
 
 def listed(names: Names) -> list[Any]:
     """A mapping may be a whole namespace, so whatever is not mathematics is passed over."""
     if isinstance(names, Mapping):
-        return [v for k, v in names.items() if isinstance(v, MEANINGFUL) and k[:1] != "_"]
+        things = [thing for word, thing in names.items() if word[:1] != "_"]
+        return [thing for thing in things if _is_mathematics(thing)]
     plural = isinstance(names, Iterable) and not isinstance(names, (str, *MEANINGFUL))
     things = list(names) if plural else [names]
     for thing in things:
@@ -32,13 +43,19 @@ def listed(names: Names) -> list[Any]:
     return things
 
 
+def _is_mathematics(thing: object) -> bool:
+    """The class Derivation has a derivation's attributes too, and is not one."""
+    is_class = isinstance(thing, type) and not isinstance(thing, UndefinedFunction)
+    return not is_class and isinstance(thing, MEANINGFUL)
+
+
 def atoms(things: list[Any]) -> Iterator[Any]:
     """Every name in them. Those that were passed come last, and so hide their lookalikes."""
     for thing in things:
         inside = (
             [thing.kind.body, *thing.kind.parameters] if isinstance(thing, Definition) else [thing]
         )
-        if isinstance(thing, Derivation):
+        if isinstance(thing, Derived):
             inside = [*thing.premises, thing.start, *thing.steps]
         for line in (line for line in inside if isinstance(line, sp.Basic)):
             # A name's own parameter is met after the name, and must not hide a symbol outside it.

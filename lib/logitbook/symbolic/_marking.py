@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from .._show.latex import latex
-from .._terms.names import parts
-from .._terms.patience import checking
-from .._terms.skeleton import repeats_a_definition
-from .._terms.unfolding import unfold
-from ..derivation import Derivation
-from ..errors import DerivationError
-from .nodes import pointing
-from .reading import Read, Reading
+from ._read.nodes import pointing
+from ._read.reading import Read, Reading
+from ._show.latex import latex
+from ._terms.names import parts
+from ._terms.patience import checking
+from ._terms.skeleton import repeats_a_definition
+from ._terms.unfolding import unfold
+from .derivation import Derivation
+from .errors import DerivationError
 
 FAILURES = ("wrong", "not proved", "not read")
 _ADVICE = {
