@@ -7,5 +7,5 @@ grouping, calls, operators    what belongs to what; here ambiguity is refused
 shapes, inference             which letters are vectors and matrices, and of what size
 symbols, building, partials   SymPy expressions, kept as they were typed
 reading                       all of these in turn
-judging, verdicts             each step to the checker, and its answer to the page
+verdicts                      the checker's answers, which ../_marking.py collects, on the page
 """
