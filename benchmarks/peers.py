@@ -12,7 +12,7 @@ from glum import GeneralizedLinearRegressor
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.workloads import Problem, Workload
-from logitbook.links import Array
+from logitbook._support.arrays import Array
 
 Peer = Callable[[Problem, float], Array]
 MAX_ITERATIONS = 1000

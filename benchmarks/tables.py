@@ -10,7 +10,7 @@ import logitbook as lb
 from benchmarks.measure import Stopwatch, Task, loosest_tolerance, peak_memory
 from benchmarks.peers import Peer, peers_for
 from benchmarks.workloads import Problem, Workload, awkward_variants, draw
-from logitbook.links import Array
+from logitbook._support.arrays import Array
 
 AGREEMENT = 1e-6
 OURS = "logitbook"

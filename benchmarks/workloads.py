@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import logitbook as lb
+from logitbook._support.arrays import Array
 from logitbook.linear import Fit
-from logitbook.links import Array
 
 CORRELATION = 0.8
 

@@ -18,7 +18,7 @@ import pytest
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
-DEPENDENCIES = ("numpy", "scipy", "sympy", "matplotlib")
+DEPENDENCIES = ("numpy", "scipy", "sympy", "matplotlib", "narwhals")
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
 
 A_USERS_SCRIPT = """
@@ -95,7 +95,7 @@ def built(tmp_path_factory):
     return folder
 
 
-def test_the_wheel_works_with_its_four_dependencies(built, fresh, tmp_path):
+def test_the_wheel_works_with_its_dependencies_alone(built, fresh, tmp_path):
     python, _ = fresh
     # With no index, pip fails if the wheel requires anything else.
     run(

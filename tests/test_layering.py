@@ -10,7 +10,11 @@ import pytest
 
 LIB = Path(__file__).parents[1] / "lib"
 TEACHING = {"symbolic", "reference", "figures", "datasets", "homework"}
-OPTIONAL = {"network/progress.py": {"tqdm"}, "estimators.py": {"sklearn"}}
+OPTIONAL = {
+    "network/progress.py": {"tqdm"},
+    "estimators.py": {"sklearn"},
+    "_support/frames.py": {"narwhals"},
+}
 FILES = sorted((LIB / "logitbook").rglob("*.py"))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, ndtr
 
-from logitbook.inputs import as_numbers
+from logitbook._support.checks import as_numbers
 
 __all__ = ["expected_sigmoid"]
 
@@ -25,8 +25,8 @@ def expected_sigmoid(
     mean, variance : array_like
         :math:`\mu` and :math:`v \ge 0`, finite. They broadcast against each other.
     method : {"integrate", "mackay"}
-        ``"integrate"`` gives the integral itself, to 1e-12 absolute for variances up to 1e8 and
-        to 1e-8 relative for results above 1e-300. ``"mackay"`` gives the approximation
+        ``"integrate"`` gives the integral itself, to 1e-13 absolute for variances up to 1e8 and
+        to 1e-10 relative for results above 1e-300. ``"mackay"`` gives the approximation
         :math:`\sigma(\kappa\mu)` with :math:`\kappa = (1 + \pi v / 8)^{-1/2}`, which is within
         0.018 of it but can be many times too large in the tail.
 

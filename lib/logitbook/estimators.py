@@ -9,24 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
 
-from logitbook import fit_logistic, fit_probit, fit_softmax
-from logitbook.inputs import (
-    Table,
-    as_non_negative,
-    as_numbers,
-    as_table,
-    is_frame,
-    is_missing,
-    with_bias,
-)
-from logitbook.linear.collinearity import ARITHMETIC_ERROR, ROUNDING_ERRORS, precision
-from logitbook.linear.rows import Rows, require_same_order
+from logitbook._support import frames
+from logitbook._support.checks import as_non_negative, as_numbers, is_missing
+from logitbook._support.labels import advice_on_columns, as_labels, doubt_about
+from logitbook._support.messages import warn
+from logitbook._support.pairing import require_paired
+from logitbook._support.rounding import ARITHMETIC_ERROR, ROUNDING_ERRORS, stored_epsilon
+from logitbook._support.tables import NumericTable, as_row, as_table, require_names
+from logitbook.linear import LOGISTIC, PROBIT, SOFTMAX, Likelihood, fit_linear, with_bias
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.utils import Tags
-    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.multiclass import check_classification_targets, type_of_target
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -40,7 +36,9 @@ _LOG10_ALPHAS = np.arange(8.0, -5.0, -1.0)  # from the easiest fit to the hardes
 
 
 class _BayesianClassifier(ClassifierMixin, BaseEstimator):
-    """What the two classifiers share. Each supplies ``_model``."""
+    """What the two classifiers share. Each supplies ``_likelihood``."""
+
+    _names: tuple[Any, ...] | None
 
     def __init__(self, alpha: float | str = 1.0) -> None:
         self.alpha = alpha
@@ -56,24 +54,36 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
                 "likelihood use logitbook.fit_logistic, fit_probit or fit_softmax."
             )
         self._posterior: Any = None  # a fit that fails must not leave half of the last one behind
-        _require_paired(X, y, sample_weight)
-        _refuse_unclear_labels(y)
-        features, labels = self._validated(X, y=y, reset=True)
+        require_paired(X=X, y=y, sample_weight=sample_weight)
+        features, labels = self._validated(X, y=_checked_labels(y), reset=True)
+        if type_of_target(labels) == "continuous" and (
+            doubt := doubt_about(np.unique(labels), "y")
+        ):
+            raise ValueError(f"Unknown label type: continuous. {doubt}")
         check_classification_targets(labels)
         counts = _counts(sample_weight, len(labels))
         features, labels, counts = features[counts > 0], labels[counts > 0], counts[counts > 0]
         self.classes_, t = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class. Give examples of two or more classes.")
-        model = self._model(len(self.classes_))
-        table = Table(features, features.shape, self._names, "X")
-        varies = _varying(Rows(table, self.classes_, t))
+        doubt = doubt_about(self.classes_, "y")
+        likelihood = self._likelihood(len(self.classes_))
+        if likelihood.two_classes and len(self.classes_) > 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(self.classes_)} classes"
+                + (f". {doubt}" if doubt else ", so use BayesianLogisticRegression.")
+            )
+        if doubt:
+            warn(f"{doubt} As they stand, they are fitted as {len(self.classes_)} classes.")
+        varies = _varying(NumericTable(features, features.shape, self._names, "X"))
         self._centre, self._per_unit = _standardisation(features, counts, varies)
         design = self._design(features)
 
         def fit_at(alpha: float, start: NDArray | None = None) -> Any:
             alphas = [_BIAS_ALPHA] + [alpha] * features.shape[1]
-            return model(design, t, alpha=alphas, sample_weight=counts, start=start)
+            return fit_linear(
+                likelihood, design, t, alpha=alphas, sample_weight=counts, start=start
+            )
 
         self.alpha_ = _most_evident(fit_at) if by_evidence else float(self.alpha)
         posterior = fit_at(self.alpha_)
@@ -97,13 +107,13 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of the labels y that `predict` gets right."""
-        _require_paired(X, y, sample_weight)
-        return super().score(X, y, sample_weight)
+        require_paired(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, _checked_labels(y), sample_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         return getattr(self, "_posterior", None) is not None
 
-    def _model(self, n_classes: int) -> Callable[..., Any]:
+    def _likelihood(self, n_classes: int) -> Likelihood:
         raise NotImplementedError
 
     def _design(self, features: NDArray) -> NDArray:
@@ -111,19 +121,26 @@ class _BayesianClassifier(ClassifierMixin, BaseEstimator):
 
     def _validated(self, X: Any, *, reset: bool, **labels: Any) -> Any:
         """Run scikit-learn's checks, and ours where they can say which value is at fault."""
-        names = as_table(X, "X").names if is_frame(X) else None
-        if isinstance(X, list | tuple | np.ndarray) and _only_looks_numeric(X):
+        X = X if reset else as_row(X, self._names)
+        names = frames.column_names(X)
+        table = as_table(X, "X") if names is not None or frames.is_lazy(X) else None
+        if table and not _is_plain_frame(X, table):
+            if not reset and self._names is not None:
+                require_names(table, self._names)
+                return _finite(table.read(slice(None)), names)
+            X = table.read(slice(None))
+        elif isinstance(X, list | tuple | np.ndarray) and _only_looks_numeric(X):
             X = as_numbers(X, "X")
         checked = validate_data(
             self, X, reset=reset, dtype=np.float64, ensure_all_finite=False, **labels
         )
         if reset:
             self._names = names
-        elif None not in (names, self._names) and names != self._names:
-            # scikit-learn compares names only if they are all strings.
-            raise ValueError(f"X has the columns {names}, but the fit had {self._names}.")
-        features = checked[0] if labels else checked
-        Table(features, features.shape, names, "X").require_finite(features, slice(None))
+            if names and all(isinstance(name, str) for name in names):
+                self.feature_names_in_ = np.array(names, dtype=object)
+        elif table:  # scikit-learn compares names only if they are all strings
+            require_names(table, self._names)
+        _finite(checked[0] if labels else checked, names)
         return checked
 
 
@@ -137,8 +154,8 @@ class BayesianLogisticRegression(_BayesianClassifier):
 
     As everywhere in scikit-learn, the classes are sorted, and the order of a pandas categorical is
     ignored. `fit_logistic` keeps that order, so its weights can have the opposite sign: look at
-    ``classes_``. Rows of X and y are paired by position, so pandas objects that index the same rows
-    in different orders are refused.
+    ``classes_``. Rows of X and y are paired by position, so pandas objects whose indexes say
+    otherwise are refused. X may be a pandas, polars or pyarrow table.
 
     Parameters
     ----------
@@ -169,8 +186,8 @@ class BayesianLogisticRegression(_BayesianClassifier):
     ['female', 'male']
     """
 
-    def _model(self, n_classes: int) -> Callable[..., Any]:
-        return fit_logistic if n_classes == 2 else fit_softmax
+    def _likelihood(self, n_classes: int) -> Likelihood:
+        return LOGISTIC if n_classes == 2 else SOFTMAX
 
 
 class ProbitRegression(_BayesianClassifier):
@@ -189,18 +206,23 @@ class ProbitRegression(_BayesianClassifier):
            [0.2, 0.8]])
     """
 
-    def _model(self, n_classes: int) -> Callable[..., Any]:
-        if n_classes > 2:
-            raise ValueError(
-                f"Only binary classification is supported. y has {n_classes} classes, so use "
-                "BayesianLogisticRegression."
-            )
-        return fit_probit
+    def _likelihood(self, n_classes: int) -> Likelihood:
+        return PROBIT
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _is_plain_frame(X: Any, table: NumericTable) -> bool:
+    """Whether every version of scikit-learn reads X as we do. Other tables we read ourselves."""
+    return frames.is_pandas_frame(X) and len(set(table.names or ())) == X.shape[1]
+
+
+def _finite(features: NDArray, names: tuple[Any, ...] | None) -> NDArray:
+    NumericTable(features, features.shape, names, "X").require_finite(features, slice(None))
+    return features
 
 
 def _only_looks_numeric(X: Any) -> bool:
@@ -211,19 +233,21 @@ def _only_looks_numeric(X: Any) -> bool:
     return np.ma.is_masked(array) or array.dtype.kind in "mMSU"
 
 
-def _require_paired(X: Any, y: Any, sample_weight: Any) -> None:
-    for argument, series in (("y", y), ("sample_weight", sample_weight)):
-        require_same_order(getattr(X, "index", None), series, argument, "rows", "X")
-
-
-def _refuse_unclear_labels(y: Any) -> None:
+def _checked_labels(y: Any) -> Any:
     """In a list with strings, scikit-learn would make a class "nan" of a gap, and "1" of 1."""
-    labels: NDArray = np.ma.asarray(y, dtype=object).filled(np.nan)
+    if y is None or hasattr(y, "toarray"):
+        return y  # scikit-learn has its own words for these
+    labels = as_labels(y, "y")
+    if labels.ndim == 2 and labels.shape[1] > 1:
+        raise ValueError(
+            f"y should be a 1d array, but its shape is {labels.shape}."
+            + advice_on_columns(labels, "y")
+        )
     for index, label in np.ndenumerate(labels):
         if index and is_missing(label):
             raise ValueError(
                 f"y has a missing label (NaN) at row {index[0]} (counting from 0). "
-                "Drop that row, or label it."
+                "Drop that row from X too, or label it."
             )
     kinds = {(isinstance(label, str), isinstance(label, bytes)): label for label in labels.flat}
     if len(kinds) > 1:
@@ -231,6 +255,10 @@ def _refuse_unclear_labels(y: Any) -> None:
             f"y mixes labels of different types, such as {list(kinds.values())}. Make them all "
             "text, or all numbers."
         )
+    # Python numbers that were held as objects become an array of numbers.
+    return (
+        np.array(labels.tolist()) if labels.dtype == object and (False, False) in kinds else labels
+    )
 
 
 def _counts(sample_weight: ArrayLike | None, rows: int) -> NDArray:
@@ -244,16 +272,16 @@ def _counts(sample_weight: ArrayLike | None, rows: int) -> NDArray:
     return counts
 
 
-def _varying(rows: Rows) -> NDArray:
+def _varying(table: NumericTable) -> NDArray:
     """Which columns vary by more than rounding, which standardising would blow up to a feature."""
-    features = rows.table.read(slice(None))
+    features = table.read(slice(None))
     extent, size = np.ptp(features, axis=0), np.abs(features).max(axis=0)
-    epsilons = np.array([precision(rows, j) for j in range(rows.width)])
+    epsilons = np.array([stored_epsilon(column) for column in features.T])
     beyond_storage = extent > 2 * ROUNDING_ERRORS * epsilons * size
     varies = beyond_storage & (extent > ARITHMETIC_ERROR * size)
     if (doubtful := np.flatnonzero(beyond_storage & ~varies)).size:
         warnings.warn(
-            f"Ignoring {rows.table.labels(doubtful)} of X, where the values agree to 13 digits and "
+            f"Ignoring {table.labels(doubtful)} of X, where the values agree to 13 digits and "
             "probably differ only by rounding. If the differences are real, subtract the offset.",
             stacklevel=3,
         )

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, solve_triangular
 
-from logitbook.density import Density
+from logitbook._support.arrays import Array, Frozen
+from logitbook._support.checks import as_count, as_finite
+from logitbook._support.density import Density
+from logitbook._support.messages import require_within
 from logitbook.errors import ConvergenceError, NotAMaximumError
-from logitbook.frozen import Frozen
-from logitbook.inputs import as_count, as_finite
-from logitbook.links import Array
 from logitbook.newton import cholesky, minimize
 
 __all__ = ["Laplace", "laplace_approximation", "log_normalizer"]
@@ -22,6 +22,8 @@ __all__ = ["Laplace", "laplace_approximation", "log_normalizer"]
 MAX_ROUNDS = 12
 STEPS_PER_ROUND = 25
 MAX_STALLS = 2  # rounds that may end for want of a step that leads uphill
+# The most variables for each source of the curvature. From log_f alone it takes 10 D² calls.
+MAX_FROM_VALUES, MAX_FROM_GRADIENT, MAX_FROM_HESSIAN = 150, 1000, 4096
 
 
 def log_normalizer(log_peak: float, log_det_precision: float, dimension: int) -> float:
@@ -94,6 +96,8 @@ def laplace_approximation(
         At a saddle, a minimum, or a peak that is flat in some direction.
     ConvergenceError
         If no mode is reached, or the density is not smooth there.
+    ValueError
+        If D is above 150 with no derivatives, 1,000 with the gradient, or 4,096 with the Hessian.
 
     Examples
     --------
@@ -106,6 +110,13 @@ def laplace_approximation(
     point = np.atleast_1d(as_finite(start, "start"))
     if point.ndim != 1 or point.size == 0:
         raise ValueError(f"start must be a non-empty vector, but its shape is {point.shape}.")
+    if hessian:
+        limit, remedy = MAX_FROM_HESSIAN, "Use fewer variables."
+    elif gradient:
+        limit, remedy = MAX_FROM_GRADIENT, f"With hessian too it is {MAX_FROM_HESSIAN:,}."
+    else:
+        limit, remedy = MAX_FROM_VALUES, f"With gradient it is {MAX_FROM_GRADIENT:,}."
+    require_within(point.size, limit, "The number of variables in start", remedy)
     density = Density(log_f, gradient, hessian)
     with np.errstate(all="ignore"):  # the search may step outside the support, and back
         density.check_start(point)

@@ -5,12 +5,12 @@ logarithms are functions of their own: ``log(sigmoid(-800))`` is minus infinity,
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-__all__ = ["log_normal_cdf", "log_sigmoid", "log_softmax", "normal_cdf", "sigmoid", "softmax"]
+from logitbook._support.arrays import Array
 
-Array = NDArray[np.float64]
+__all__ = ["log_normal_cdf", "log_sigmoid", "log_softmax", "normal_cdf", "sigmoid", "softmax"]
 
 
 def sigmoid(a: ArrayLike) -> Array:

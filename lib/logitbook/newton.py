@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
+from logitbook._support.arrays import Array
 from logitbook.errors import ConvergenceError
-from logitbook.links import Array
 
 __all__ = ["Iterate", "Quadratic", "Search", "minimize", "newton_step"]
 

@@ -94,7 +94,10 @@ def test_inputs_are_neither_changed_nor_kept_nor_locked(fit):
         ({"design": np.ma.masked_equal(DESIGN, 0)}, "missing .*row 0, column 1"),
         ({"design": FRAME.astype("Int64").mask(FRAME == 0)}, "missing .*row 0, column 'dose'"),
         ({"design": changed(DESIGN, (3, 1), "n/a", object).tolist()}, "text 'n/a' at row 3, col"),
-        ({"design": FRAME.assign(site="A")}, "text 'A' at row 0, column 'site'.*get_dummies"),
+        (
+            {"design": FRAME.assign(site="A")},
+            "text 'A' at row 0, column 'site'.*same columns for new rows",
+        ),
         ({"design": FRAME.astype({"dose": "category"})}, "column 'dose', is categorical"),
         ({"design": FRAME.assign(day=pd.Timestamp(0))}, "column 'day', holds dates"),
         ({"design": sparse.csr_array(DESIGN)}, "sparse.*toarray"),

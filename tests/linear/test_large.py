@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import logitbook as lb
-from logitbook.linear import warm_start
+from logitbook.linear._solver import warm_start
 
 N = 30_000
 

@@ -3,7 +3,7 @@ import pytest
 
 from logitbook.datasets import make_curve
 from logitbook.network import Architecture, Network, fit_network, rescale, train
-from logitbook.network.optimisers import Problem
+from logitbook.network.optimisers import TrainingTask
 from logitbook.network.stopping import is_minimum
 
 GROUP, QUASI = np.repeat([0.0, 1.0], 10), np.array([0, 1] * 5 + [1] * 10)
@@ -58,5 +58,5 @@ def test_a_true_relu_minimum_converges_and_a_rescaled_copy_of_it_is_no_minimum()
     x, t = make_curve(lambda x: np.maximum(x, 0), 20)
     net = train(Network(Architecture((1, 1, 1), "relu"), [0, 1, 0, 1]), x, t, alpha=1e-3)
     assert net.converged
-    problem = Problem(net.architecture, x[:, None], t[:, None], 1e-3)
+    problem = TrainingTask(net.architecture, x[:, None], t[:, None], 1e-3)
     assert not is_minimum(problem, rescale(net, 0, 1.01).weights)

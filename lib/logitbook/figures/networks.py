@@ -9,7 +9,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from logitbook.figures.style import BLACK, BLUE, GREY, ORANGE
 from logitbook.network import Architecture, Network
-from logitbook.network.architecture import Link, Unit
+from logitbook.network.wiring import Link, Unit
 
 _RADIUS = 11  # of a unit, in points, so that units stay round in a panel of any shape
 

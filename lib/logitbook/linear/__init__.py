@@ -1,19 +1,27 @@
 """Logistic, probit and softmax regression, with the Laplace approximation to their posteriors.
 
-The mathematics is in ``likelihoods`` (one row), ``sums`` (all rows) and ``predictive``. The
-other modules check the input, find the mode quickly, and explain why there is none.
+Read ``likelihoods`` (one row), ``sums`` (all rows), ``posterior`` and ``predictive``. ``models``
+makes one object of each model, ``fit`` and ``result`` are what a user calls, and ``_solver`` only
+finds the mode faster. ``logitbook.reference.plain`` has a whole fit on one page.
 """
 
-from logitbook.inputs import with_bias
-from logitbook.linear.fit import fit_logistic, fit_probit, fit_softmax
+from logitbook._support.tables import with_bias
+from logitbook.linear import _released  # noqa: F401
+from logitbook.linear.fit import fit_linear, fit_logistic, fit_probit, fit_softmax
 from logitbook.linear.likelihoods import Terms, logistic_terms, probit_terms, softmax_terms
+from logitbook.linear.models import LOGISTIC, PROBIT, SOFTMAX, Likelihood
 from logitbook.linear.result import Fit
 from logitbook.linear.sums import error_function
 
 __all__ = [
+    "LOGISTIC",
+    "PROBIT",
+    "SOFTMAX",
     "Fit",
+    "Likelihood",
     "Terms",
     "error_function",
+    "fit_linear",
     "fit_logistic",
     "fit_probit",
     "fit_softmax",

@@ -1,16 +1,17 @@
-"""The three fits: check the input, find the mode, and describe the Gaussian around it."""
+"""The fits: check the input, find the mode, and describe the Gaussian around it."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from logitbook.linear.likelihoods import Likelihood, logistic_terms, probit_terms, softmax_terms
-from logitbook.linear.result import Fit, Model, Posterior
-from logitbook.linear.rows import check_alpha, check_rows
-from logitbook.linear.solve import Mode, find_mode
-from logitbook.linear.sums import check_weights
+from logitbook._support import own_terms
+from logitbook._support.rows import check_alpha, check_rows, check_weights
+from logitbook._support.tables import as_table
+from logitbook.linear._solver.search import find_mode
+from logitbook.linear.models import BUILT_IN, LOGISTIC, PROBIT, SOFTMAX, Likelihood
+from logitbook.linear.posterior import Posterior
+from logitbook.linear.result import Fit
 
 
 def fit_logistic(
@@ -26,18 +27,18 @@ def fit_logistic(
 
     Parameters
     ----------
-    design : (N, M) array or data frame
+    design : (N, M) array, or a pandas, polars or pyarrow table
         One row of features for each case. No bias is added: see `with_bias`.
     t : (N,) labels
-        Numbers, booleans, strings or a pandas categorical.
+        Numbers, booleans, strings or categories.
     alpha : float or (M,) array
         The precision of the prior :math:`\mathcal N(0, I / \alpha)`. The default, 0, is a flat
         prior, which gives maximum likelihood.
     sample_weight : (N,) array, optional
         How many times each row counts. Rows of weight 0 are dropped first.
     classes : sequence, optional
-        The labels in order; the second is the positive class. By default they are sorted, and
-        a categorical keeps its own order.
+        The labels in order; the second is the positive class. By default they are sorted, but a
+        pandas categorical, a polars Enum and an ordered Arrow dictionary keep their own order.
     start : (M,) array, optional
         Where Newton's method begins. It changes the path, and not the answer.
 
@@ -68,7 +69,7 @@ def fit_logistic(
     -------------------------------------------
     log-likelihood -4.499, BIC 13.156
     """
-    return _fit("logistic", logistic_terms, design, t, alpha, sample_weight, classes, start)
+    return _fit(LOGISTIC, design, t, alpha, sample_weight, classes, start)
 
 
 def fit_probit(
@@ -90,7 +91,7 @@ def fit_probit(
     >>> fit_probit([[1.0]] * 4, ["no", "yes", "yes", "yes"]).weights.round(4).tolist()
     [0.6745]
     """
-    return _fit("probit", probit_terms, design, t, alpha, sample_weight, classes, start)
+    return _fit(PROBIT, design, t, alpha, sample_weight, classes, start)
 
 
 def fit_softmax(
@@ -113,12 +114,64 @@ def fit_softmax(
     >>> fit.predict_proba([[1.0]]).round(2).tolist(), fit.n_parameters
     ([[0.25, 0.25, 0.5]], 2)
     """
-    return _fit("softmax", softmax_terms, design, t, alpha, sample_weight, classes, start)
+    return _fit(SOFTMAX, design, t, alpha, sample_weight, classes, start)
+
+
+def fit_linear(
+    likelihood: Likelihood,
+    design: Any,
+    t: Any,
+    *,
+    alpha: ArrayLike = 0.0,
+    sample_weight: ArrayLike | None = None,
+    classes: Any = None,
+    start: ArrayLike | None = None,
+) -> Fit:
+    """Regression with any `Likelihood`, such as one with a link of your own.
+
+    The other arguments, the result and the errors are those of `fit_logistic`. Your terms are
+    first checked against each other by finite differences, and against your link and predictive
+    if you gave them. If the log-likelihood is not concave, the mode found may be a local one.
+
+    Examples
+    --------
+    >>> def cloglog_terms(a, t):  # F(a) = 1 - exp(-eᵃ)
+    ...     u = np.exp(a)
+    ...     r = u / np.expm1(u)
+    ...     return np.where(t == 1, [np.log(-np.expm1(-u)), r, r * (1 - u - r)], -u)
+    >>> fit = fit_linear(Likelihood("cloglog", cloglog_terms), [[1.0]] * 4, [0, 1, 1, 1])
+    >>> fit.weights.round(4).tolist(), round(fit.bic, 3)  # ln ln 4
+    ([0.3266], 5.885)
+    """
+    if not isinstance(likelihood, Likelihood):
+        raise TypeError(
+            f"likelihood must be a Likelihood, not {likelihood!r}. Make one with "
+            'Likelihood("name", terms).'
+        )
+    if likelihood not in BUILT_IN.values():
+        _require_consistent(likelihood)
+    return _fit(likelihood, design, t, alpha, sample_weight, classes, start)
+
+
+def _require_consistent(likelihood: Likelihood) -> None:
+    n_classes = 2 if likelihood.two_classes else 3
+    codes = np.arange(24) % n_classes
+    a = np.random.default_rng(0).uniform(-2.5, 2.5, likelihood.weight_shape(n_classes, 24)).T
+    a, t = a.round(2), likelihood.targets(codes, n_classes)
+    own_terms.require_derivatives(likelihood.terms, a, t)
+    each = [likelihood.targets(np.full(24, k), n_classes) for k in range(n_classes)]
+    y = np.exp([likelihood.terms(a, targets)[0] for targets in each]).T
+    certain = np.zeros(a.shape + a.shape[1:])
+    for given, expected, fault in [
+        (y.sum(axis=1), np.ones(24), "The sum of exp(value) over the classes is not 1"),
+        (likelihood.probabilities(a), y, "The link is not that of the terms"),
+        (likelihood.average(a, certain), y, "With no variance, the predictive is not the link"),
+    ]:
+        own_terms.require_same(given, expected, a, fault)
 
 
 def _fit(
-    model: Model,
-    terms: Likelihood,
+    likelihood: Likelihood,
     design: Any,
     t: Any,
     alpha: Any,
@@ -126,17 +179,18 @@ def _fit(
     classes: Any,
     start: Any,
 ) -> Fit:
-    softmax = model == "softmax"
-    rows = check_rows(design, t, sample_weight, classes, binary=not softmax)
-    alpha = check_alpha(alpha, design, rows.width)
+    table = as_table(design)
+    rows = check_rows(table, design, t, sample_weight, classes, binary=likelihood.two_classes)
+    alpha = check_alpha(alpha, table)
     if start is not None:
-        shape = (len(rows.classes), rows.width) if softmax else (rows.width,)
-        start = check_weights(start, shape, "start")
-    mode = find_mode(terms, rows, alpha, start, softmax=softmax)
-    posterior = _posterior(mode)
+        start = check_weights(
+            start, likelihood.weight_shape(len(rows.classes), rows.width), "start"
+        )
+    mode = find_mode(likelihood, rows, alpha, start)
+    posterior = Posterior.at(mode)
     with np.errstate(over="ignore", invalid="ignore"):
-        weights = posterior.coordinates.in_units(posterior.mode)
-        root = posterior.coordinates.in_units(posterior.root).reshape(len(mode.root), -1)
+        weights, root = posterior.in_units()
+        root = root.reshape(len(root), -1)
         covariance = root.T @ root
     variances = covariance.diagonal()
     if not 1e-305 < variances.min() <= variances.max() < 1e305:
@@ -146,7 +200,7 @@ def _fit(
             "beyond the range of float64. Rescale the values, or alpha, to be nearer 1."
         )
     return Fit(
-        model,
+        likelihood.name,
         weights,
         np.sqrt(variances).reshape(weights.shape),
         covariance,
@@ -156,22 +210,5 @@ def _fit(
         rows.total,
         rows.table.names,
         posterior,
-    )
-
-
-def _posterior(mode: Mode) -> Posterior:
-    coordinates, search = mode.path[-1]
-    # ln |A| for the user's weights: each change of variables brings its Jacobian, squared.
-    log_determinant = -2 * float(np.log(mode.root.diagonal()).sum())
-    n_free = 1 if coordinates.free is None else len(coordinates.free)
-    if coordinates.basis is not None:
-        log_determinant -= 2 * n_free * coordinates.basis.log_determinant
-    if coordinates.free is not None:  # from one class pinned to the sum-to-zero subspace
-        log_determinant += coordinates.width * math.log(n_free + 1)
-    return Posterior(
-        coordinates,
-        coordinates.unflatten(search.weights),
-        coordinates.unflatten(mode.root),
-        log_determinant,
-        tuple((place, leg.history, leg.gradients) for place, leg in mode.path),
+        likelihood,
     )

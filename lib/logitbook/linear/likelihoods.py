@@ -1,16 +1,16 @@
 """The log-likelihood of one row, and its first two derivatives by the activation.
 
-These three functions are all that tells the models apart. The fits run them as they stand.
+The fits run these functions as they stand. `models` joins each to its link and its predictive.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from logitbook.links import Array, log_normal_cdf, log_sigmoid, log_softmax
+from logitbook._support.arrays import Array
+from logitbook.links import log_normal_cdf, log_sigmoid, log_softmax
 
 PROBIT_TAIL = 5.0  # beyond this the continued fraction is the more accurate
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
@@ -22,9 +22,6 @@ class Terms(NamedTuple):
     value: Array
     slope: Array
     curvature: Array
-
-
-Likelihood = Callable[..., Terms]
 
 
 def logistic_terms(a: ArrayLike, t: ArrayLike) -> Terms:
@@ -48,9 +45,16 @@ def logistic_terms(a: ArrayLike, t: ArrayLike) -> Terms:
     """
     sign = 2.0 * np.asarray(t) - 1.0
     value = log_sigmoid(sign * a)  # because 1 - σ(a) = σ(-a)
-    # The probabilities of the observed class and of the other, without subtracting from 1.
-    observed, other = np.exp(value), -np.expm1(value)
-    return Terms(value, sign * other, -observed * other)
+    slope = logistic_slope(a, t)
+    # y (1 - y) is the probability of the observed class times that of the other.
+    return Terms(value, slope, -np.exp(value) * np.abs(slope))
+
+
+def logistic_slope(a: ArrayLike, t: ArrayLike) -> Array:
+    """t - y, which is σ(-a) for t = 1 and -σ(a) for t = 0. So written, it cancels no digits."""
+    sign = 2.0 * np.asarray(t) - 1.0
+    with np.errstate(over="ignore"):  # 1 / ∞ = 0 is the right answer
+        return sign / (1.0 + np.exp(sign * a))
 
 
 def probit_terms(a: ArrayLike, t: ArrayLike) -> Terms:
@@ -128,3 +132,8 @@ def softmax_terms(a: ArrayLike, t: ArrayLike, *, curvature: bool = True) -> Term
     k = np.arange(y.shape[-1])
     second[..., k, k] = y * np.expm1(log_y)  # y (y - 1)
     return Terms(value, slope, second)
+
+
+def softmax_slope(a: ArrayLike, t: ArrayLike) -> Array:
+    """The slope alone."""
+    return softmax_terms(a, t, curvature=False).slope

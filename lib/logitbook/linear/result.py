@@ -3,35 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook.frozen import Frozen
-from logitbook.inputs import as_count, as_table, read_only, row_blocks
+from logitbook._support.arrays import Array, Frozen
+from logitbook._support.checks import as_count, as_level
+from logitbook._support.messages import MAX_RESULT, require_within
+from logitbook._support.summaries import Summary, coefficient_columns, fit_summary
+from logitbook._support.tables import NumericTable, as_new_design
 from logitbook.laplace import log_normalizer
-from logitbook.linear.predictive import logistic_predictive, probit_predictive, softmax_predictive
-from logitbook.linear.solve import Coordinates
-from logitbook.linear.summary import Summary, summarize
-from logitbook.links import Array, normal_cdf, sigmoid, softmax
+from logitbook.linear.models import BUILT_IN, Likelihood
+from logitbook.linear.posterior import Posterior
 from logitbook.newton import Iterate
-
-Model = Literal["logistic", "probit", "softmax"]
-
-
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """The Gaussian in the basis of the fit, where raw units cost no digits.
-
-    A draw is ``mode + z @ root`` for P standard normal z. ``path`` is Newton's, in that basis.
-    """
-
-    coordinates: Coordinates
-    mode: Array
-    root: Array
-    log_determinant: float
-    path: tuple[tuple[Coordinates, tuple[Iterate, ...], tuple[Array, ...]], ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +27,8 @@ class Fit(Frozen):
 
     Attributes
     ----------
-    model : {"logistic", "probit", "softmax"}
+    model : str
+        "logistic", "probit", "softmax", or the name of your own `Likelihood`.
     weights, standard_errors : (M,) array, or (K, M) for softmax
         The mode and the posterior standard deviations. Softmax weights sum to zero over the
         classes.
@@ -71,7 +57,7 @@ class Fit(Frozen):
     [[0.295, 0.705]]
     """
 
-    model: Model
+    model: str
     weights: Array
     standard_errors: Array
     covariance: Array
@@ -81,6 +67,12 @@ class Fit(Frozen):
     n_rows: float
     columns: tuple[Any, ...] | None
     _posterior: Posterior
+    _likelihood: Likelihood
+
+    @property
+    def likelihood(self) -> Likelihood:
+        """The model that was fitted."""
+        return self._likelihood
 
     @property
     def n_parameters(self) -> int:
@@ -98,16 +90,7 @@ class Fit(Frozen):
 
         From 10,000 rows on, it may begin at a point that cheaper steps have found.
         """
-        return tuple(
-            Iterate(
-                read_only(coordinates.weights(point.weights.copy())),
-                point.objective,
-                float(np.hypot.reduce(coordinates.gradient(gradient), axis=None)),
-                point.step_length,
-            )
-            for coordinates, points, gradients in self._posterior.path
-            for point, gradient in zip(points, gradients, strict=True)
-        )
+        return self._posterior.history()
 
     def log_evidence(self) -> float:
         r"""The Laplace estimate of :math:`\ln p(t)`, with every constant kept.
@@ -124,7 +107,7 @@ class Fit(Frozen):
             raise ValueError(
                 "The evidence needs a proper prior, but alpha is 0 for "
                 f"{(self.alpha == 0).sum()} of the {len(self.alpha)} columns. Fit with alpha > 0 "
-                "on every column, or compare models by bic."
+                "on every column, keeping it small on the bias, or compare models by bic."
             )
         k = self.n_parameters
         log_prior = (
@@ -136,24 +119,20 @@ class Fit(Frozen):
 
     def predict_proba(self, design: Any) -> Array:
         """The class probabilities at the mode, (N, K), for a design (N, M)."""
-        mode = self._posterior.mode
-        a = np.concatenate([_finite(block @ mode.T) for block in self._blocks(design)])
-        if self.model == "softmax":
-            return softmax(a)
-        link = sigmoid if self.model == "logistic" else normal_cdf
-        return link(np.column_stack([-a, a]))
+        means = self._posterior.means(self._table(design))
+        return np.concatenate([self._likelihood.probabilities(a) for a in means])
 
     def activation_moments(self, design: Any) -> tuple[Array, Array]:
         r"""The posterior mean :math:`w^T \phi` and variance :math:`\phi^T S \phi` of each row.
 
         Their shapes are (N,) and (N,), or for softmax (N, K) and (N, K, K).
         """
-        means, variances = zip(*self._moments(design), strict=True)
-        mean, variance = np.concatenate(means), np.concatenate(variances)
-        if self.model != "softmax":
-            return mean, variance
-        centring = np.eye(len(self.classes)) - 1 / len(self.classes)
-        return mean @ centring, centring @ variance @ centring
+        table = self._table(design)
+        size = table.shape[0] * (self.weights.size // len(self.alpha)) ** 2
+        require_within(size, MAX_RESULT, "The number of variances", "Give fewer rows at a time.")
+        blocks = (self._posterior.centred(*block) for block in self._posterior.moments(table))
+        means, variances = zip(*blocks, strict=True)
+        return np.concatenate(means), np.concatenate(variances)
 
     def predictive(self, design: Any, *, method: str = "integrate") -> Array:
         r"""The class probabilities averaged over the Gaussian posterior, (N, K).
@@ -169,25 +148,72 @@ class Fit(Frozen):
         """
         if method not in ("integrate", "mackay"):
             raise ValueError(f"method must be 'integrate' or 'mackay', not {method!r}.")
-        if self.model == "logistic":
-            return logistic_predictive(*self.activation_moments(design), method)
-        if method == "mackay":
+        average = self._likelihood.average if method == "integrate" else self._likelihood.mackay
+        if average is None:
             raise ValueError(
                 f"method='mackay' is for the logistic model, and this is a {self.model} fit. "
                 "Use method='integrate'."
             )
-        average = probit_predictive if self.model == "probit" else softmax_predictive
         return np.concatenate([average(*moments) for moments in self._moments(design)])
+
+    def credible_interval(self, design: Any, *, level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and upper ends, each (N, K), of a central interval for each probability.
+
+        It holds the share ``level`` of the Gaussian posterior. For two classes it is exact, and
+        for more it comes from the points that `predictive` averages.
+
+        Examples
+        --------
+        >>> import logitbook as lb
+        >>> lower, upper = lb.fit_logistic([[1.0]] * 4, [0, 1, 1, 1]).credible_interval([[1.0]])
+        >>> lower.round(3).tolist(), upper.round(3).tolist()
+        ([[0.034, 0.238]], [[0.762, 0.966]])
+        """
+        level = as_level(level)
+        ends = [self._likelihood.interval(*moments, level) for moments in self._moments(design)]
+        lower, upper = np.concatenate(ends, axis=1)
+        return lower, upper
 
     def sample(self, n: int, *, seed: int | np.random.Generator | None = None) -> Array:
         """Draws of the weights from the Gaussian posterior: (n, M), or (n, K, M) for softmax."""
-        posterior = self._posterior
-        z = np.random.default_rng(seed).standard_normal((as_count(n, "n"), self.n_parameters))
-        return posterior.coordinates.in_units(posterior.mode + np.tensordot(z, posterior.root, 1))
+        return self._posterior.sample(as_count(n, "n"), np.random.default_rng(seed))
 
-    def summary(self) -> Summary:
-        """The weights and their standard errors, as a table for the terminal or Jupyter."""
-        return summarize(self)
+    def coefficients(self, *, level: float = 0.95, against: Any = None) -> dict[str, Any]:
+        """The weights as columns of numbers, for ``pandas.DataFrame``, polars or pyarrow.
+
+        Parameters
+        ----------
+        level : float
+            The share of the posterior that each central interval holds.
+        against : label, optional
+            For softmax, give each other class's weights less those of this class: the log odds
+            against it. Their errors allow for the correlation between the classes.
+
+        Returns
+        -------
+        dict
+            The columns "class" (for softmax), "feature", "weight", "std_error", "lower", "upper".
+
+        Examples
+        --------
+        >>> import logitbook as lb
+        >>> fit = lb.fit_softmax([[1.0]] * 4, ["a", "b", "c", "c"])
+        >>> table = fit.coefficients(against="c")
+        >>> table["class"], table["weight"].round(3).tolist(), table["std_error"].round(3).tolist()
+        (['a', 'b'], [-0.693, -0.693], [1.225, 1.225])
+        """
+        numbers = self.classes.tolist(), self.weights, self.standard_errors
+        if against is not None:
+            numbers = self._contrasts(against)
+        return coefficient_columns(*numbers, self.columns, as_level(level))
+
+    def summary(self, *, against: Any = None) -> Summary:
+        """`coefficients` as a table to read, in the terminal or in Jupyter."""
+        scores = {"log-likelihood": self.log_likelihood, "BIC": self.bic}
+        if self.alpha.all():
+            scores["log evidence"] = self.log_evidence()
+        table, classes = self.coefficients(against=against), self.classes.tolist()
+        return fit_summary(self.model, table, classes, against, self.n_rows, self.alpha, scores)
 
     def __repr__(self) -> str:
         return str(self.summary())
@@ -195,47 +221,36 @@ class Fit(Frozen):
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The library's likelihoods are stored by name, so that a pickle outlives their code."""
+        state = dict(vars(self))
+        if self._likelihood is BUILT_IN.get(self.model):
+            del state["_likelihood"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"_likelihood": BUILT_IN.get(state["model"]), **state})
+
+    def _table(self, design: Any) -> NumericTable:
+        return as_new_design(design, self.columns, len(self.alpha))
+
     def _moments(self, design: Any) -> Iterator[tuple[Array, Array]]:
-        """A block at a time. Softmax activations are relative to the class that is pinned."""
-        mode, root = self._posterior.mode, self._posterior.root
-        for block in self._blocks(design, root[..., 0].size):
-            # The variance as a sum of squares, which rounding cannot make negative.
-            with np.errstate(over="ignore", invalid="ignore"):
-                parts = np.tensordot(block, root, (1, -1))
-                variance = parts.mT @ parts if self.model == "softmax" else (parts**2).sum(axis=1)
-            yield _finite(block @ mode.T), _finite(variance)
+        table = self._table(design)
+        self._likelihood.require_affordable(table.shape[0], len(self.classes))
+        return self._posterior.moments(table)
 
-    def _blocks(self, design: Any, width: int = 0) -> Iterator[Array]:
-        """The checked rows of a new design, in the basis of the fit."""
-        table = as_table(design)
-        if None not in (table.names, self.columns) and table.names != self.columns:
-            raise ValueError(_other_columns(table.names or (), self.columns or ()))
-        if table.shape[1] != len(self.alpha):
-            hint = " Did you forget with_bias?" if table.shape[1] == len(self.alpha) - 1 else ""
+    def _contrasts(self, against: Any) -> tuple[list[Any], Array, Array]:
+        """The other classes, their weights less those of one, and the standard errors."""
+        classes = self.classes.tolist()
+        if self._likelihood.two_classes:
             raise ValueError(
-                f"design has {table.shape[1]} columns, but the fit has {len(self.alpha)}.{hint}"
+                f"against is for softmax fits. These weights are already those of {classes[1]!r} "
+                f"against {classes[0]!r}: to exchange the two, fit with classes={classes[::-1]}."
             )
-        basis = self._posterior.coordinates.basis
-        for rows in row_blocks(table.shape[0], max(width, table.shape[1])):
-            block = table.read(rows)
-            table.require_finite(block, rows)
-            yield block if basis is None else basis.apply(block)
-
-
-def _finite(values: Array) -> Array:
-    if not np.isfinite(values).all():
-        raise ValueError(
-            "design has values so large that the activations overflow. Use the units of the "
-            "design that was fitted."
-        )
-    return values
-
-
-def _other_columns(given: tuple[Any, ...], fitted: tuple[Any, ...]) -> str:
-    missing = [name for name in fitted if name not in given]
-    extra = [name for name in given if name not in fitted]
-    faults = [f"it lacks {missing}"] * bool(missing) + [f"it adds {extra}"] * bool(extra)
-    return (
-        f"design must have the columns that were fitted, but "
-        f"{' and '.join(faults) or 'they are in another order'}. Give {list(fitted)}."
-    )
+        if against not in classes:
+            raise ValueError(f"against must be one of the classes {classes}, not {against!r}.")
+        k = classes.index(against)
+        weights, root = self._posterior.in_units()
+        errors = np.hypot.reduce(root - root[:, [k]], axis=0)
+        del classes[k]
+        return classes, np.delete(weights - weights[k], k, axis=0), np.delete(errors, k, axis=0)

@@ -1,90 +1,71 @@
-"""The error function: the rows' terms summed over the data, plus the prior.
+"""The error function: the rows' terms summed over the data, plus the prior."""
 
-Every sum runs over blocks of rows that fit the cache, so the design is never copied.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from logitbook.inputs import as_finite
-from logitbook.linear.likelihoods import Likelihood, softmax_terms
-from logitbook.linear.products import PairSums, weighted_gram
-from logitbook.linear.rows import Rows, check_alpha, check_rows
-from logitbook.links import Array
+from logitbook._support.arrays import Array
+from logitbook._support.own_terms import with_checked_shapes
+from logitbook._support.rows import Rows, check_alpha, check_rows, check_weights
+from logitbook._support.tables import NumericTable, as_table
+from logitbook.linear.models import BUILT_IN, SOFTMAX, Likelihood
 from logitbook.newton import Quadratic
 
 
-def binary_sums(terms: Likelihood, rows: Rows, weights: Array, hessian: bool) -> Quadratic:
-    """-ln L, its gradient -Σ slope φ and its Hessian -Σ curvature φ φᵀ, at weights (M,)."""
+def activations(weights: Array, design: Array) -> Array:
+    """a = wᵀφ for each row: (N,), or (N, K) if each class has weights."""
+    return (weights @ design.T).T
+
+
+def gradient_sum(design: Array, slope: Array) -> Array:
+    """-Σ slope φ, in the shape of the weights."""
+    return -(slope.T @ design)
+
+
+def hessian_sum(design: Array, curvature: Array) -> Array:
+    """-Σ curvature φ φᵀ. With K activations it has K × K blocks, each of them such a sum."""
+    if curvature.ndim == 1:
+        return -(design.T * curvature) @ design
+    classes = range(curvature.shape[1])
+    return np.block([[hessian_sum(design, curvature[:, k, j]) for j in classes] for k in classes])
+
+
+def data_error(
+    likelihood: Likelihood,
+    weights: Array,
+    rows: Rows,
+    hessian_sum: Callable[[Array, Array], Array] = hessian_sum,
+) -> Quadratic:
+    """-ln L with its gradient and Hessian. A fit brings a quicker way to form the same Hessian.
+
+    The sums run over blocks of rows that fit the cache, so the design is never copied.
+    """
     value: Any = 0.0
     gradient: Any = 0.0
-    second: Any = 0.0
-    for design, t, counts in rows.blocks():
-        log_p, slope, curvature = terms(design @ weights, t)
-        if counts is not None:
-            log_p, slope, curvature = counts * log_p, counts * slope, counts * curvature
+    hessian: Any = 0.0
+    n_classes = len(rows.classes)
+    for design, codes, counts in rows.blocks(max(rows.width, n_classes**2)):
+        terms = likelihood.terms(activations(weights, design), likelihood.targets(codes, n_classes))
+        log_p, slope, curvature = terms if counts is None else [(counts * x.T).T for x in terms]
         value -= log_p.sum()
-        gradient -= slope @ design
-        if hessian:
-            second += weighted_gram(design, -curvature)
-    return Quadratic(value, gradient, second)
+        gradient += gradient_sum(design, slope)
+        hessian += hessian_sum(design, curvature)
+    return Quadratic(float(value), gradient.ravel(), hessian)
 
 
-def softmax_sums(rows: Rows, flat: Array, free: NDArray[np.intp], hessian: bool) -> Quadratic:
-    """The same for softmax, by the weights of the classes ``free``, one class after another."""
-    n_classes, width = len(rows.classes), rows.width
-    weights = np.zeros((n_classes, width))
-    weights[free] = flat.reshape(-1, width)
-    value, gradient = 0.0, np.zeros(weights.shape)
-    second = PairSums(n_classes, width) if hessian else None
-    each_class = np.arange(n_classes)[:, None]
-    for design, codes, counts in rows.blocks(
-        max(width, n_classes**2 if hessian else 8 * n_classes)
-    ):
-        # Stored class by class, so that a sum over the classes adds long vectors.
-        a, t = (weights @ design.T).T, (codes == each_class).T
-        log_p, slope, curvature = softmax_terms(a, t, curvature=hessian)
-        if counts is not None:
-            log_p, slope = counts * log_p, counts[:, None] * slope
-        value -= log_p.sum()
-        gradient -= slope.T @ design
-        if second is not None:
-            second.add(design, curvature, counts)
-    return Quadratic(value, gradient[free].ravel(), second.hessian(free) if second else np.empty(0))
-
-
-@dataclass(frozen=True, eq=False)
-class ErrorFunction:
-    """E(w) = -ln L + ½ wᵀ P w, for a flat vector w and the prior's precision P (None if flat).
-
-    For softmax, w holds the weights of the classes ``free``; any other class has weights 0.
-    """
-
-    terms: Likelihood
-    rows: Rows
-    precision: Array | None
-    free: NDArray[np.intp] | None = None
-
-    def __call__(self, weights: Array, hessian: bool = True) -> Quadratic:
-        """E and its derivatives. With ``hessian=False`` the Hessian is not to be used."""
-        if self.free is None:
-            value, gradient, second = binary_sums(self.terms, self.rows, weights, hessian)
-        else:
-            value, gradient, second = softmax_sums(self.rows, weights, self.free, hessian)
-        if self.precision is not None:
-            pull = self.precision @ weights
-            value += 0.5 * float(weights @ pull)
-            gradient += pull
-            if hessian:
-                second += self.precision
-        return Quadratic(float(value), gradient, second)
+def with_prior(error: Quadratic, weights: Array, precision: Array) -> Quadratic:
+    """Add ½ wᵀ P w, for flat weights w and the prior's precision P."""
+    pull = precision @ weights
+    return Quadratic(
+        error.value + 0.5 * float(weights @ pull), error.gradient + pull, error.hessian + precision
+    )
 
 
 def error_function(
-    terms: Likelihood,
+    terms: Callable[[Array, Array], Any] | Likelihood,
     weights: ArrayLike,
     design: Any,
     t: Any,
@@ -99,8 +80,9 @@ def error_function(
 
     Parameters
     ----------
-    terms : callable
-        `logistic_terms`, `probit_terms` or `softmax_terms`.
+    terms : callable or Likelihood
+        `logistic_terms`, `probit_terms`, `softmax_terms`, or a function of your own like one of
+        them. Yours is given an activation for each class if ``weights`` has a row for each.
     weights : (M,) array, or for softmax (K, M) or (KM,)
     design, t, alpha, sample_weight, classes
         As for `fit_logistic`: ``t`` holds labels, not one-of-K rows.
@@ -118,21 +100,23 @@ def error_function(
     >>> round(E.value, 4), E.gradient.tolist(), E.hessian.tolist()
     (2.7726, [-1.0], [[1.0]])
     """
-    binary = getattr(terms, "__name__", None) != "softmax_terms"
-    rows = check_rows(design, t, sample_weight, classes, binary=binary)
+    table = as_table(design)
+    likelihood = _as_likelihood(terms, weights, table)
+    rows = check_rows(table, design, t, sample_weight, classes, binary=likelihood.two_classes)
     rows.magnitudes()
-    shape = (rows.width,) if binary else (len(rows.classes), rows.width)
-    precision = np.diag(np.broadcast_to(check_alpha(alpha, design, rows.width), shape).ravel())
-    error = ErrorFunction(terms, rows, precision, None if binary else np.arange(shape[0]))
-    return error(check_weights(weights, shape, "weights").ravel())
+    shape = likelihood.weight_shape(len(rows.classes), rows.width)
+    point = check_weights(weights, shape, "weights")
+    precision = np.diag(np.broadcast_to(check_alpha(alpha, table), shape).ravel())
+    return with_prior(data_error(likelihood, point, rows), point.ravel(), precision)
 
 
-def check_weights(weights: Any, shape: tuple[int, ...], argument: str) -> Array:
-    """Finite weights of that shape, which may also be given flat."""
-    array = as_finite(weights, argument)
-    if np.atleast_1d(array).shape not in (shape, (np.prod(shape),)):
-        each = "column of design" if len(shape) == 1 else "class and column of design"
-        raise ValueError(
-            f"{argument} must have shape {shape}, a weight for each {each}, not {array.shape}."
-        )
-    return array.reshape(shape)
+def _as_likelihood(terms: Any, weights: Any, table: NumericTable) -> Likelihood:
+    if isinstance(terms, Likelihood):
+        return terms
+    for likelihood in BUILT_IN.values():
+        if likelihood.terms is terms:
+            return likelihood
+    checked = with_checked_shapes(terms)
+    if np.size(weights) > table.shape[1] and np.size(weights) % table.shape[1] == 0:
+        return replace(SOFTMAX, terms=checked)
+    return Likelihood("own", checked)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from logitbook._support.messages import require_within
 from logitbook.network.units import HIDDEN_UNITS, OUTPUT_UNITS
+from logitbook.network.wiring import Link, Unit, Wiring
 
-Unit = tuple[int, int]
-Link = tuple[Unit | None, Unit]
+MAX_WEIGHTS = 1_000_000  # each is listed, as a Python object
+MAX_PAIRS = 2**26  # the computations hold a number for each, connected or not
 
 
 class Connection(NamedTuple):
@@ -86,6 +85,8 @@ class Architecture:
         if output == "softmax" and sizes[-1] < 2:
             raise ValueError("A softmax output needs two or more units. For one, use 'sigmoid'.")
         object.__setattr__(self, "sizes", tuple(map(int, sizes)))
+        connections = None if connections is None else list(connections)
+        _require_modest(self.sizes, connections)
         object.__setattr__(self, "activations", names)
         object.__setattr__(self, "output", output)
         links = {
@@ -121,28 +122,16 @@ class Architecture:
         shape = "-".join(map(str, self.sizes))
         return f"<Architecture {shape}, {hidden}{self.output} output, {self.n_weights} weights>"
 
-    # Computations number all the units in one row: 0 is the constant 1 that feeds the biases, then
-    # come the inputs, and so on. The weights then fill one matrix, indexed [target, source].
-
     @cached_property
-    def _layers(self) -> tuple[slice, ...]:
-        return tuple(slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=1)))
+    def wiring(self) -> Wiring:
+        """The connections as arrays, for the computations.
 
-    @cached_property
-    def _places(self) -> tuple[NDArray, NDArray]:
-        sources, targets = np.array([[*map(self._number, link)] for link in self.connections]).T
-        return targets, sources
+        :meta private:
+        """
+        return Wiring(self.sizes, self.connections)
 
-    def _number(self, unit: Unit | None) -> int:
-        return 0 if unit is None else self._layers[unit[0]].start + unit[1]
-
-    def _matrix(self, weights: NDArray) -> NDArray:
-        matrix = np.zeros((self._layers[-1].stop,) * 2, dtype=weights.dtype)
-        matrix[self._places] = weights
-        return matrix
-
-    def _connected(self) -> NDArray:
-        return self._matrix(np.ones(self.n_weights, dtype=bool))
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def _rewired(self, connections: Iterable[Link]) -> "Architecture":
         return Architecture(self.sizes, self.activations, self.output, connections)
@@ -155,7 +144,10 @@ class Architecture:
     def _checked(self, link: Link) -> Connection:
         if len(link) != 2:
             raise ValueError(f"A connection is a pair (source, target), not {link!r}.")
-        source, target = None if link[0] is None else self._unit(link[0]), self._unit(link[1])
+        source, target = (
+            None if link[0] is None else check_unit(self.sizes, link[0]),
+            check_unit(self.sizes, link[1]),
+        )
         if source is None and target[0] == 0:
             raise ValueError(f"Unit {target} is an input, so it cannot have a bias.")
         if source is not None and source[0] >= target[0]:
@@ -166,13 +158,24 @@ class Architecture:
             )
         return Connection(source, target)
 
-    def _unit(self, unit: Unit) -> Unit:
-        match unit:
-            case (Integral(), Integral()) if (
-                0 <= unit[0] < len(self.sizes) and 0 <= unit[1] < self.sizes[unit[0]]
-            ):
-                return int(unit[0]), int(unit[1])
-        raise ValueError(
-            f"There is no unit {unit!r} in layers of sizes {self.sizes}. A unit is a pair "
-            "(layer, index), both counted from 0, and layer 0 is the input."
-        )
+
+def check_unit(sizes: tuple[int, ...], unit: Unit) -> Unit:
+    """The pair (layer, index), which must name a unit in layers of these sizes."""
+    match unit:
+        case (int() | Integral(), int() | Integral()) if (
+            0 <= unit[0] < len(sizes) and 0 <= unit[1] < sizes[unit[0]]
+        ):
+            return int(unit[0]), int(unit[1])
+    raise ValueError(
+        f"There is no unit {unit!r} in layers of sizes {sizes}. A unit is a pair "
+        "(layer, index), both counted from 0, and layer 0 is the input."
+    )
+
+
+def _require_modest(sizes: tuple[int, ...], connections: list[Link] | None) -> None:
+    dense = sum((before + 1) * size for before, size in pairwise(sizes))
+    pairs = sum(before * size for before, size in zip(accumulate(sizes), sizes[1:], strict=False))
+    remedy = "These networks are for learning: use smaller layers, or a deep-learning library."
+    n_weights = dense if connections is None else len(connections)
+    require_within(n_weights, MAX_WEIGHTS, "The number of weights", remedy)
+    require_within(pairs, MAX_PAIRS, "The number of pairs of units in different layers", remedy)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from logitbook.network import moves
 from logitbook.network.model import Network, require_network
-from logitbook.network.symmetries import MOST_CASES, Group
+from logitbook.network.symmetries import MOST_CASES, SymmetryGroup
 
 Candidate = tuple[NDArray, int]  # a weight matrix, and how many symmetries lead to it
 
@@ -71,18 +71,18 @@ def count_distinct(net: Network, *, tolerance: float = 1e-6) -> int:
     """
     require_network(net)
     fixed = sum(ways for _, ways in _last_in_order(net, _slack(net, tolerance)))
-    return Group(net.architecture).size() // fixed
+    return SymmetryGroup(net.architecture).size() // fixed
 
 
 def _slack(net: Network, tolerance: float) -> NDArray:
     """How far each entry of the weight matrix may be off. It is alike for all hidden units."""
     if not 0 < tolerance < np.inf:
         raise ValueError(f"tolerance must be a positive number, not {tolerance}.")
-    layers, W = net.architecture._layers, np.abs(net._matrix())
+    layers, W = net.architecture.wiring.layers, np.abs(moves.matrix_of(net))
     inputs, outputs = layers[0], layers[-1]
     sizes = np.ones(len(W))  # of each unit's value
-    if net._magnitudes is not None:
-        sizes[inputs], sizes[outputs] = net._magnitudes
+    if net.trained_on.magnitudes is not None:
+        sizes[inputs], sizes[outputs] = net.trained_on.magnitudes
     else:  # guess from weights whose sizes no symmetry changes, and only ever to be stricter
         hidden = slice(inputs.stop, outputs.start)
         sizes[outputs] = _at_most_one(W[outputs, hidden].max(axis=1, initial=0))
@@ -100,8 +100,10 @@ def _last_in_order(net: Network, slack: NDArray) -> list[Candidate]:
     The weight vector lists each unit's incoming weights in turn, and they do not change when a
     later unit moves. So the greedy choice is right, and only ties need a search.
     """
-    group, architecture = Group(net.architecture), net.architecture
-    candidates = [(moves.reordered(net._matrix(), order), 1) for order in group.listed_exchanges()]
+    group, wiring = SymmetryGroup(net.architecture), net.architecture.wiring
+    candidates = [
+        (moves.reordered(moves.matrix_of(net), order), 1) for order in group.listed_exchanges()
+    ]
     team_of = {number: team for team in group.teams for number in team}
     for place in sorted(team_of):
         free = [number for number in team_of[place] if number >= place]
@@ -115,7 +117,7 @@ def _last_in_order(net: Network, slack: NDArray) -> list[Candidate]:
             W = moves.reordered(W, numbers)
             if sign < 0:
                 moves.substitute(W, place, -1, -1, group.flips[place])
-            key = (np.round(W / slack)[architecture._places] + 0.0).tobytes()
+            key = (np.round(wiring.from_matrix(W / slack)) + 0.0).tobytes()
             merged[key] = W, ways + merged.get(key, (W, 0))[1]
             if len(merged) > MOST_CASES:
                 raise ValueError(
@@ -123,8 +125,8 @@ def _last_in_order(net: Network, slack: NDArray) -> list[Candidate]:
                     f"{MOST_CASES:,} orders tie. Merge those units, or lower the tolerance."
                 )
         candidates = list(merged.values())
-    vectors = np.array([W[architecture._places] for W, _ in candidates])
-    return [candidates[index] for index in _greatest(vectors, slack[architecture._places])]
+    vectors = np.array([wiring.from_matrix(W) for W, _ in candidates])
+    return [candidates[index] for index in _greatest(vectors, wiring.from_matrix(slack))]
 
 
 def _greatest(rows: NDArray, slack: NDArray) -> NDArray:

@@ -5,18 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook.inputs import as_count, as_finite, as_non_negative, as_numbers, as_table, is_frame
-from logitbook.linear.labels import encode_labels
-from logitbook.linear.rows import require_same_order
+from logitbook._support import frames
+from logitbook._support.checks import as_count, as_finite, as_non_negative, as_numbers
+from logitbook._support.labels import as_labels, check_classes, encode_labels
+from logitbook._support.messages import require_within
+from logitbook._support.tables import as_row, as_table
 from logitbook.network.architecture import Architecture
 from logitbook.network.units import OUTPUT_UNITS
 
 _LARGEST = 1e100  # squares and their sums must not overflow
+MAX_VALUES = 2**26  # rows × units: a pass forwards and back holds about six such arrays
 
 
 def inputs(X: Any, width: int | None = None, columns: tuple | None = None) -> NDArray:
     """Return X with shape (N, D). It must match the width and column names, if they are given."""
-    if not is_frame(X):
+    X = as_row(X, columns)
+    if frames.column_names(X) is None:
         X = as_numbers(X, "X")
         X = X.reshape(-1, 1) if X.ndim < 2 else X
     table, everything = as_table(X, "X"), slice(None)
@@ -27,7 +31,7 @@ def inputs(X: Any, width: int | None = None, columns: tuple | None = None) -> ND
         )
     if columns is not None and table.names not in (None, columns):
         raise ValueError(
-            f"X has the columns {list(X.columns)}, but the network was trained on "
+            f"X has the columns {list(table.names or ())}, but the network was trained on "
             f"{list(columns)}. Select those, in that order."
         )
     values = table.read(everything)
@@ -35,14 +39,11 @@ def inputs(X: Any, width: int | None = None, columns: tuple | None = None) -> ND
     return _moderate(values, "X")
 
 
-def column_names(X: Any) -> tuple | None:
-    """Return a data frame's column names."""
-    return tuple(X.columns) if is_frame(X) else None
-
-
-def same_order(X: Any, t: Any) -> None:
-    """Refuse pandas objects that hold the same rows in different orders."""
-    require_same_order(getattr(X, "index", None), t, "t", "rows", "X")
+def require_room(architecture: Architecture, rows: int) -> None:
+    """Refuse to hold the value of every unit for more rows than fit in memory."""
+    units = sum(architecture.sizes)
+    what = f"For {rows:,} rows and {units:,} units, rows × units"
+    require_within(rows * units, MAX_VALUES, what, "Use fewer rows, or smaller layers.")
 
 
 def magnitudes(X: NDArray, T: NDArray, output: str) -> tuple[tuple, tuple]:
@@ -56,8 +57,9 @@ def targets(
     t: Any, output: str, rows: int, classes: tuple | None = None
 ) -> tuple[NDArray, tuple | None]:
     """Return the targets with shape (N, K), and the classes if t held labels."""
-    if np.ndim(t) not in (1, 2) or len(t) != rows or 0 in np.shape(t):
-        raise ValueError(f"X has {rows} rows, so t must too, but its shape is {np.shape(t)}.")
+    shape = as_labels(t, "t").shape
+    if len(shape) not in (1, 2) or shape[0] != rows or 0 in shape:
+        raise ValueError(f"X has {rows} rows, so t must too, but its shape is {shape}.")
     if output not in OUTPUT_UNITS:
         raise ValueError(f"output must be one of {list(OUTPUT_UNITS)}, not {output!r}.")
     if output == "linear":
@@ -68,20 +70,18 @@ def targets(
                 "numbers, convert it."
             )
         return _moderate(as_finite(t, "t").reshape(rows, -1), "t"), None
-    if _are_labels(t, output, rows) or (classes and np.size(t) == rows):
-        if classes is None and len(set(np.ravel(np.asarray(t, dtype=object)))) == 1:
+    if _are_labels(t, output, rows) or (classes and as_labels(t, "t").size == rows):
+        if classes is None and len(set(as_labels(t, "t").astype(object).flat)) == 1:
             raise ValueError("t has only one class. Give examples of two or more.")
         found, codes = encode_labels(t, classes, rows, None)
-        if classes is None and len(found) > max(20, rows / 2):
-            raise ValueError(
-                f"t has {len(found):,} different values in {rows:,} rows, so it looks like a "
-                "measurement or an identifier. For a measurement use output='linear'; for classes "
-                "that are really so rare, give one-of-K rows and output='softmax'."
-            )
-        if output == "sigmoid" and len(found) > 2:
-            raise ValueError(
-                f"t has {len(found)} classes, and a sigmoid tells two. Use output='softmax'."
-            )
+        check_classes(
+            found,
+            rows,
+            named=classes is not None,
+            if_over_two="Use output='softmax'." if output == "sigmoid" else None,
+            if_measured="For a measurement use output='linear'; for classes that are really so "
+            "rare, give one-of-K rows and output='softmax'.",
+        )
         one_of_k = np.eye(len(found))[codes]
         return one_of_k if output == "softmax" else one_of_k[:, 1:], tuple(found.tolist())
     T = as_non_negative(t, "t").reshape(rows, -1)
@@ -91,7 +91,8 @@ def targets(
         row = wrong.argmax()
         raise ValueError(
             f"For {output} outputs t must {need}, but row {row} is {T[row].tolist()}. If rounding "
-            "is the cause, clip or normalise t. For measurements use output='linear'."
+            "is the cause, clip or normalise t. For counts, such as (successes, failures), give "
+            "each case a row with its label. For measurements use output='linear'."
         )
     return T, None
 
@@ -121,7 +122,7 @@ def weights(values: Any, architecture: Architecture) -> NDArray:
     return array.copy()
 
 
-def precision(value: Any, argument: str) -> float:
+def non_negative(value: Any, argument: str) -> float:
     """Return one finite number, zero or more."""
     array = as_non_negative(value, argument)
     if array.ndim:
@@ -138,7 +139,7 @@ def count(n: Any, argument: str) -> int:
 
 def _are_labels(t: Any, output: str, rows: int) -> bool:
     """One value per row is a label, unless it looks like a sigmoid's target probability."""
-    if output == "linear" or np.size(t) != rows:
+    if output == "linear" or as_labels(t, "t").size != rows:
         return False
     if output == "softmax" or _holds_categories(t):
         return True
@@ -153,11 +154,10 @@ def _are_labels(t: Any, output: str, rows: int) -> bool:
 
 
 def _holds_categories(t: Any) -> bool:
-    """Whether t is a pandas categorical, or has text in it."""
-    dtypes = t.dtypes if is_frame(t) else [getattr(t, "dtype", None)]
-    if any(hasattr(dtype, "categories") for dtype in dtypes):
+    """Whether t is categorical, or has text in it."""
+    if frames.is_categorical(t):
         return True
-    array = np.asarray(t)
+    array = frames.to_array(t)
     return array.dtype.kind in "OSUT" and any(isinstance(item, str | bytes) for item in array.flat)
 
 

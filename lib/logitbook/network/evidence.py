@@ -1,6 +1,7 @@
 """The Laplace approximation for a regression network: error bars and evidence (chapter 12)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,17 +10,20 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cho_solve, solve_triangular
 
 from logitbook import newton
+from logitbook._support.arrays import Frozen, row_blocks
+from logitbook._support.checks import as_count
+from logitbook._support.messages import require_within
 from logitbook.errors import ConvergenceError, NotAMaximumError
-from logitbook.frozen import Frozen
-from logitbook.inputs import as_count
 from logitbook.laplace import log_normalizer
 from logitbook.network import checks, propagation
 from logitbook.network.canonical import count_distinct
-from logitbook.network.model import Network, require_network
-from logitbook.network.optimisers import Problem
+from logitbook.network.model import Network, check_data, check_inputs, require_network
+from logitbook.network.optimisers import TrainingTask
 from logitbook.network.symmetries import count_symmetries
 
 _FLATTEST = 1e-6  # a curvature below this share of the prior's is taken for none at all
+MAX_WEIGHTS = 1000
+MAX_WORK = 10**9  # rows × weights², the cost of one Hessian
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +66,11 @@ class NetworkPosterior(Frozen):
         This treats y as linear in w near the mode. With ``noise=False`` the first term is left
         out, which gives the uncertainty of the function itself.
         """
-        g = self.network.jacobian(X)
-        whitened = solve_triangular(self._factor(), g.reshape(-1, g.shape[-1]).T, lower=True)
-        variance = np.sum(whitened**2, axis=0).reshape(g.shape[:-1])
+        factor, parts = self._factor(), []
+        for g in _jacobians(self.network, check_inputs(self.network, X)):
+            whitened = solve_triangular(factor, g.reshape(-1, g.shape[-1]).T, lower=True)
+            parts.append(np.sum(whitened**2, axis=0).reshape(g.shape[:-1]))
+        variance = np.concatenate(parts)
         return np.sqrt(variance + 1 / self.beta if noise else variance)
 
     def log_evidence(self, *, modes: Literal["all", "distinct", "one"] = "all") -> float:
@@ -141,6 +147,8 @@ def network_posterior(
         If the descent ends on a saddle or in a flat valley.
     ConvergenceError
         If it does not end.
+    ValueError
+        For more than 1,000 weights, or if rows × weights² is above 1e9.
 
     Examples
     --------
@@ -155,7 +163,7 @@ def network_posterior(
     array([0.1])
     """
     require_network(net)
-    alpha, beta = checks.precision(alpha, "alpha"), checks.precision(beta, "beta")
+    alpha, beta = checks.non_negative(alpha, "alpha"), checks.non_negative(beta, "beta")
     if alpha == 0 or beta == 0:
         raise ValueError(f"alpha and beta must both be positive, not {alpha} and {beta}.")
     if hessian not in ("exact", "outer-product"):
@@ -165,32 +173,45 @@ def network_posterior(
             f"{net!r} cannot be used: this needs linear outputs for Gaussian noise, and smooth "
             "hidden units for a Hessian. Use output='linear', with tanh or logistic units."
         )
-    problem = Problem(net.architecture, *net._data(X, t), alpha / beta)
-    mode, curvature = _mode(problem, net.weights)
-    magnitudes = checks.magnitudes(problem.X, problem.T, "linear")
-    network = replace(net.with_weights(mode), _magnitudes=magnitudes)
+    remedy = "Use smaller layers: the Hessian has an entry for each pair of weights."
+    require_within(len(net.weights), MAX_WEIGHTS, "The number of weights", remedy)
+    task = TrainingTask(net.architecture, *check_data(net, X, t), alpha / beta)
+    work = len(task.X) * len(net.weights) ** 2
+    require_within(work, MAX_WORK, "Rows × weights²", "Use fewer rows, or smaller layers.")
+    mode, curvature = _mode(task, net.weights)
+    magnitudes = checks.magnitudes(task.X, task.T, "linear")
+    network = replace(
+        net.with_weights(mode), trained_on=net.trained_on._replace(magnitudes=magnitudes)
+    )
     if hessian == "outer-product":
-        g = network.jacobian(X).reshape(-1, len(mode))
-        curvature = g.T @ g + problem.alpha * np.eye(len(mode))
-    if np.linalg.eigvalsh(curvature)[0] < _FLATTEST * problem.alpha:
+        slopes = (g.reshape(-1, len(mode)) for g in _jacobians(network, task.X))
+        curvature = sum((g.T @ g for g in slopes), task.alpha * np.eye(len(mode)))
+    if np.linalg.eigvalsh(curvature)[0] < _FLATTEST * task.alpha:
         raise NotAMaximumError(
             "The descent stopped on a saddle or in a flat valley, where no Gaussian fits. Start "
             "from other weights, such as those of fit_network(X, t, alpha=alpha / beta)."
         )
-    squares = np.sum((network.forward(X).z[-1] - problem.T) ** 2)
-    log_likelihood = problem.T.size / 2 * np.log(beta / (2 * np.pi)) - beta / 2 * squares
+    squares = np.sum((network.forward(task.X).z[-1] - task.T) ** 2)
+    log_likelihood = task.T.size / 2 * np.log(beta / (2 * np.pi)) - beta / 2 * squares
     return NetworkPosterior(network, beta * curvature, alpha, beta, float(log_likelihood))
 
 
-def _mode(problem: Problem, start: NDArray) -> tuple[NDArray, NDArray]:
+def _jacobians(net: Network, X: NDArray) -> Iterator[NDArray]:
+    """`Network.jacobian`, a block of rows at a time."""
+    width = net.architecture.sizes[-1] * len(net.weights)
+    return (net.jacobian(X[rows]) for rows in row_blocks(len(X), width))
+
+
+def _mode(task: TrainingTask, start: NDArray) -> tuple[NDArray, NDArray]:
     """Return a stationary point of the objective, and the Hessian there."""
 
     def quadratic(w: NDArray) -> tuple[float, NDArray, NDArray]:
-        hessian = propagation.squared_error_hessian(problem.architecture, w, problem.X, problem.T)
-        return *problem.objective(w), hessian + problem.alpha * np.eye(len(w))
+        hessian = propagation.squared_error_hessian(task.architecture, w, task.X, task.T)
+        return *task.objective(w), hessian + task.alpha * np.eye(len(w))
 
     # Cheap steps get close. Newton's finish the job, because |A| is sensitive to the last digits.
-    search = newton.minimize(quadratic, problem.descend(start.copy(), 500).path[-1], tolerance=1e-8)
+    near = task.descend(start.copy(), 500).path[-1]
+    search = newton.minimize(quadratic, near, tolerance=1e-8, value=lambda w: task.objective(w)[0])
     if not search.converged:
         raise ConvergenceError(
             "No mode was reached from these weights. Start from those of "

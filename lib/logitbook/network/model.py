@@ -1,12 +1,15 @@
 """A network with given weights: its predictions, its loss and its gradient."""
 
+import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from logitbook.frozen import Frozen
+from logitbook._support.arrays import Frozen, row_blocks
+from logitbook._support.messages import MAX_RESULT, require_within
+from logitbook._support.pairing import require_paired
 from logitbook.network import checks, propagation
 from logitbook.network.architecture import Architecture
 
@@ -26,6 +29,18 @@ class BackwardPass(NamedTuple):
     deltas: tuple[NDArray, ...]
 
 
+class TrainedOn(NamedTuple):
+    """What a network remembers of its data.
+
+    ``flat`` says whether a single output predicts 1-D, ``columns`` names the inputs, and
+    ``magnitudes`` are the sizes of the inputs and of the outputs.
+    """
+
+    flat: bool = True
+    columns: tuple | None = None
+    magnitudes: tuple | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Network(Frozen):
     r"""A feed-forward network, in which each unit computes
@@ -43,6 +58,8 @@ class Network(Frozen):
     classes : tuple or None
         The labels, if the network was trained on labels: one for each softmax output, or for a
         sigmoid output the labels that stand for 0 and 1.
+    trained_on
+        The names and sizes of the data, against which new rows are checked. Training sets it.
 
     Examples
     --------
@@ -56,9 +73,7 @@ class Network(Frozen):
     architecture: Architecture
     weights: NDArray
     classes: tuple | None = field(default=None, kw_only=True)
-    _flat: bool = field(default=True, kw_only=True)  # does a single output predict 1-D?
-    _columns: tuple | None = field(default=None, kw_only=True)
-    _magnitudes: tuple | None = field(default=None, kw_only=True)  # of the data it was trained on
+    trained_on: TrainedOn = field(default=TrainedOn(), kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.architecture, Architecture):
@@ -74,58 +89,81 @@ class Network(Frozen):
         The result has shape (N, K), or (N,) for a single output that was not trained on a
         column. Sigmoid and softmax outputs are probabilities.
         """
-        return self._shaped(self.forward(X).z[-1])
+        inputs, wiring = check_inputs(self, X), self.architecture.wiring
+        W, outputs = (
+            wiring.blocks(self.weights),
+            np.empty((len(inputs), self.architecture.sizes[-1])),
+        )
+        for rows in row_blocks(len(inputs), wiring.n_units):
+            _, z = propagation.forward(self.architecture, W, inputs[rows])
+            outputs[rows] = z[:, wiring.layers[-1]]
+        return self._shaped(outputs)
 
     def forward(self, X: ArrayLike) -> ForwardPass:
         """Return every layer's activations ``a`` and values ``z``.
 
         ``net.forward(X).z[1]``, of shape (N, M), holds the first hidden layer's basis functions.
         """
-        a, z = propagation.forward(self.architecture, self._matrix(), self._inputs(X))
-        return ForwardPass(self._by_layer(a), self._by_layer(z))
+        inputs = check_inputs(self, X)
+        checks.require_room(self.architecture, len(inputs))
+        W = self.architecture.wiring.blocks(self.weights)
+        a, z = propagation.forward(self.architecture, W, inputs)
+        return ForwardPass(_by_layer(self, a), _by_layer(self, z))
 
     def jacobian(self, X: ArrayLike) -> NDArray:
         """Return the gradient in the weights of each output's activation (y itself, if linear).
 
         The shape is that of `predict`, with one more axis for the weights.
         """
-        W = self._matrix()
-        _, z = propagation.forward(self.architecture, W, self._inputs(X))
-        return self._shaped(propagation.jacobian(self.architecture, W, z))
+        architecture, inputs = self.architecture, check_inputs(self, X)
+        shape = len(inputs), architecture.sizes[-1], len(self.weights)
+        require_within(
+            math.prod(shape), MAX_RESULT, "Rows × outputs × weights", "Give fewer rows at a time."
+        )
+        W, result = architecture.wiring.blocks(self.weights), np.empty(shape)
+        for rows in row_blocks(len(inputs), max(architecture.wiring.n_units, math.prod(shape[1:]))):
+            _, z = propagation.forward(architecture, W, inputs[rows])
+            result[rows] = propagation.jacobian(architecture, W, z)
+        return self._shaped(result)
 
     def with_weights(self, weights: ArrayLike) -> "Network":
         """Return the network of the same architecture that has these weights."""
-        return self._rebuilt(self.architecture, weights)
+        return rebuilt(self, self.architecture, weights)
 
     def __repr__(self) -> str:
         return repr(self.architecture).replace("Architecture", type(self).__name__)
 
-    def _rebuilt(self, architecture: Architecture, weights: ArrayLike) -> "Network":
-        return Network(
-            architecture,
-            np.asarray(weights),
-            classes=self.classes,
-            _flat=self._flat,
-            _columns=self._columns,
-            _magnitudes=self._magnitudes,
-        )
-
-    def _matrix(self) -> NDArray:
-        return self.architecture._matrix(self.weights)
-
-    def _inputs(self, X: ArrayLike) -> NDArray:
-        return checks.inputs(X, self.architecture.sizes[0], self._columns)
-
-    def _data(self, X: ArrayLike, t: ArrayLike) -> tuple[NDArray, NDArray]:
-        inputs = self._inputs(X)
-        checks.same_order(X, t)
-        return inputs, checks.targets_for(self.architecture, t, len(inputs), self.classes)
-
-    def _by_layer(self, array: NDArray) -> tuple[NDArray, ...]:
-        return tuple(array[:, units] for units in self.architecture._layers)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_flat" in state:  # as version 0.1.0 pickled it
+            state["trained_on"] = TrainedOn(*(state.pop(f"_{name}") for name in TrainedOn._fields))
+        super().__setstate__(state)
 
     def _shaped(self, outputs: NDArray) -> NDArray:
-        return outputs[:, 0] if self._flat and outputs.shape[1] == 1 else outputs
+        return outputs[:, 0] if self.trained_on.flat and outputs.shape[1] == 1 else outputs
+
+
+def rebuilt(net: Network, architecture: Architecture, weights: ArrayLike) -> Network:
+    """Return another network for the same data as net."""
+    return Network(
+        architecture, np.asarray(weights), classes=net.classes, trained_on=net.trained_on
+    )
+
+
+def check_inputs(net: Network, X: ArrayLike) -> NDArray:
+    """Return X as an array that fits the network."""
+    return checks.inputs(X, net.architecture.sizes[0], net.trained_on.columns)
+
+
+def check_data(net: Network, X: ArrayLike, t: ArrayLike) -> tuple[NDArray, NDArray]:
+    """Return X and t as arrays that fit the network and each other."""
+    inputs = check_inputs(net, X)
+    checks.require_room(net.architecture, len(inputs))
+    require_paired(X=X, t=t)
+    return inputs, checks.targets_for(net.architecture, t, len(inputs), net.classes)
+
+
+def _by_layer(net: Network, array: NDArray) -> tuple[NDArray, ...]:
+    return tuple(array[:, units] for units in net.architecture.wiring.layers)
 
 
 def require_network(net: object, argument: str = "net") -> None:
@@ -170,6 +208,6 @@ def backpropagate(net: Network, X: ArrayLike, t: ArrayLike) -> BackwardPass:
     """
     require_network(net)
     loss, gradient, delta = propagation.loss_and_gradient(
-        net.architecture, net.weights, *net._data(X, t)
+        net.architecture, net.weights, *check_data(net, X, t)
     )
-    return BackwardPass(loss, gradient, net._by_layer(delta))
+    return BackwardPass(loss, gradient, _by_layer(net, delta))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook.network.architecture import Architecture
-from logitbook.network.model import Network, require_network
+from logitbook.network.architecture import Architecture, check_unit
+from logitbook.network.model import Network, rebuilt, require_network
 
 # h(a) = shift − h(−a), for the units that have such a mirror image
 MIRROR_SHIFT = {"tanh": 0.0, "identity": 0.0, "logistic": 1.0}
@@ -34,7 +34,7 @@ def flip(net: Network, unit: int, *, layer: int = 1) -> Network:
     kind = _activation(net, layer)
     if kind not in MIRROR_SHIFT:
         raise ValueError("A ReLU cannot be flipped: it has no mirror image. Use rescale instead.")
-    W = net._matrix()
+    W = matrix_of(net)
     substitute(W, _number(net, layer, unit, MIRROR_SHIFT[kind]), -1, -1, MIRROR_SHIFT[kind])
     return with_matrix(net, W)
 
@@ -54,7 +54,7 @@ def rescale(net: Network, unit: int, factor: float, *, layer: int = 1) -> Networ
         raise ValueError(f"Rescaling a {kind} unit would change the function. Use flip instead.")
     if not np.isfinite(factor) or factor == 0 or (factor < 0 and kind == "relu"):
         raise ValueError(f"factor must be finite and not 0, and positive for a ReLU, not {factor}.")
-    W = net._matrix()
+    W = matrix_of(net)
     substitute(W, _number(net, layer, unit, 0), factor, 1 / factor, 0)
     return with_matrix(net, W)
 
@@ -68,10 +68,10 @@ def permute(net: Network, order: Sequence[int], *, layer: int = 1) -> Network:
     array([3., 4., 1., 2., 5., 7., 6.])
     """
     _activation(net, layer)
-    size, units = net.architecture.sizes[layer], net.architecture._layers[layer]
+    size, units = net.architecture.sizes[layer], net.architecture.wiring.layers[layer]
     if sorted(order) != list(range(size)):
         raise ValueError(f"order must list each of 0 to {size - 1} once, not {order!r}.")
-    connected = net.architecture._connected()
+    connected = net.architecture.wiring.connected()
     numbers = np.arange(len(connected))
     numbers[units] = units.start + np.asarray(order)
     if not np.array_equal(reordered(connected, numbers), connected):
@@ -79,7 +79,7 @@ def permute(net: Network, order: Sequence[int], *, layer: int = 1) -> Network:
             f"The order {order!r} exchanges units that are wired differently, so the result would "
             "have another architecture. Exchange only units with the same sources and targets."
         )
-    return with_matrix(net, reordered(net._matrix(), numbers))
+    return with_matrix(net, reordered(matrix_of(net), numbers))
 
 
 def convert_activation(net: Network, activation: str) -> Network:
@@ -95,12 +95,12 @@ def convert_activation(net: Network, activation: str) -> Network:
     if not {activation, *old.activations} <= {"tanh", "logistic"}:
         raise ValueError("Only tanh and logistic units can be converted into each other.")
     factor, shift = (2.0, -1.0) if activation == "logistic" else (0.5, 0.5)
-    W = net._matrix()
+    W = matrix_of(net)
     for layer, kind in enumerate(old.activations, start=1):
         for unit in range(old.sizes[layer]) if kind != activation else ():
             substitute(W, _number(net, layer, unit, shift), factor, factor, shift)
     new = Architecture(old.sizes, activation, old.output, old.connections)
-    return net._rebuilt(new, W[new._places])
+    return rebuilt(net, new, new.wiring.from_matrix(W))
 
 
 def substitute(W: NDArray, number: int, inward: float, outward: float, shift: float) -> None:
@@ -115,9 +115,15 @@ def reordered(W: NDArray, numbers: NDArray) -> NDArray:
     return W[np.ix_(numbers, numbers)]
 
 
+def matrix_of(net: Network) -> NDArray:
+    """Return the weights as one square matrix, W[j, i] being that from unit i to unit j."""
+    return net.architecture.wiring.matrix(net.weights)
+
+
 def with_matrix(net: Network, W: NDArray) -> Network:
     """Return net with the weights in W."""
-    return net.with_weights(W[net.architecture._places] + 0.0)  # adding 0 turns −0.0 into 0.0
+    weights = net.architecture.wiring.from_matrix(W)
+    return net.with_weights(weights + 0.0)  # adding 0 turns −0.0 into 0.0
 
 
 def can_shift(connected: NDArray, number: int) -> bool:
@@ -134,8 +140,8 @@ def _activation(net: Network, layer: int) -> str:
 
 
 def _number(net: Network, layer: int, unit: int, shift: float) -> int:
-    number = net.architecture._number(net.architecture._unit((layer, unit)))
-    if shift and not can_shift(net.architecture._connected(), number):
+    number = net.architecture.wiring.number(check_unit(net.architecture.sizes, (layer, unit)))
+    if shift and not can_shift(net.architecture.wiring.connected(), number):
         raise ValueError(
             f"This change adds a constant to unit {(layer, unit)}, and a unit that it feeds has "
             "no bias to cancel it. Give that unit a bias."

@@ -11,6 +11,7 @@ from logitbook.network import propagation
 from logitbook.network.architecture import Architecture
 
 _LARGEST_LEAST_SQUARES = 2e7  # N K W², the work in one Levenberg-Marquardt step
+_WIDEST = 500  # and however few the rows, it factorises a matrix of W × W
 _TOLERANCE = 1e-12
 
 
@@ -22,7 +23,7 @@ class Descent(NamedTuple):
     stopped: bool
 
 
-class Problem:
+class TrainingTask:
     """Minimise E(w) + (α/2)|w|² for one architecture and one set of checked data."""
 
     def __init__(self, architecture: Architecture, X: NDArray, T: NDArray, alpha: float) -> None:
@@ -41,18 +42,18 @@ class Problem:
 
     def random_start(self, rng: np.random.Generator) -> NDArray:
         """Draw weights for which each activation is of order 1, so no unit starts saturated."""
-        targets, sources = self.architecture._places
+        targets, sources = self.architecture.wiring.targets, self.architecture.wiring.sources
         fan_in = np.bincount(targets)[targets]
         start = self.to_raw_units @ (rng.standard_normal(len(targets)) * np.sqrt(2 / fan_in))
         if self.architecture.output == "linear":
-            output = targets - self.architecture._layers[-1].start
+            output = targets - self.architecture.wiring.layers[-1].start
             biases = (output >= 0) & (sources == 0)
             start[biases] += self.T.mean(axis=0)[output[biases]]
         return start
 
     def descend(self, start: NDArray, max_steps: int) -> Descent:
         """Use Levenberg-Marquardt for a sum of squares that is small enough, else L-BFGS."""
-        small = self.T.size * len(start) ** 2 <= _LARGEST_LEAST_SQUARES
+        small = self.T.size * len(start) ** 2 <= _LARGEST_LEAST_SQUARES and len(start) <= _WIDEST
         squares = self.architecture.output == "linear"
         method = self._levenberg_marquardt if squares and small else self._lbfgs
         path, stopped = method(start, max_steps)
@@ -60,14 +61,14 @@ class Problem:
         return Descent(np.array(path), objective, stopped)
 
     def _levenberg_marquardt(self, start: NDArray, max_steps: int) -> tuple[list[NDArray], bool]:
-        architecture, outputs = self.architecture, self.architecture._layers[-1]
+        architecture, outputs = self.architecture, self.architecture.wiring.layers[-1]
         raw, root_alpha = self.to_raw_units.toarray(), np.sqrt(self.alpha)
         path = [start]
 
         @lru_cache(maxsize=1)  # the Jacobian is wanted where the residuals have just been computed
-        def forward(move: bytes) -> tuple[NDArray, NDArray, NDArray]:
+        def forward(move: bytes) -> tuple[NDArray, propagation.Blocks, NDArray]:
             weights = start + raw @ np.frombuffer(move)
-            W = architecture._matrix(weights)
+            W = architecture.wiring.blocks(weights)
             return weights, W, propagation.forward(architecture, W, self.X)[1]
 
         def residuals(move: NDArray) -> NDArray:
@@ -124,9 +125,9 @@ class Problem:
 
         The optimisers then behave alike in any units. The objective itself is not changed.
         """
-        targets, sources = self.architecture._places
+        targets, sources = self.architecture.wiring.targets, self.architecture.wiring.sources
         centres, spreads = np.zeros(targets.max() + 1), np.ones(targets.max() + 1)
-        inputs = self.architecture._layers[0]
+        inputs = self.architecture.wiring.layers[0]
         shifted = self.X - self.X[0]  # so that a constant input has a spread of exactly 0
         centres[inputs], spreads[inputs] = self.X[0] + shifted.mean(axis=0), shifted.std(axis=0)
         own = np.arange(len(targets))
@@ -136,7 +137,7 @@ class Problem:
             spreads[sources] ** 2 + (centres[sources] - centre) ** 2 + self.alpha / len(self.X)
         )
         spread[spread == 0] = 1.0
-        into_output = targets >= self.architecture._layers[-1].start
+        into_output = targets >= self.architecture.wiring.layers[-1].start
         scale = np.where(into_output, self.target_spread, 1.0) / spread
         entries = np.concatenate([scale, -centre * scale])
         return sparse.csr_array((entries, (np.concatenate([own, bias]), np.tile(own, 2))))

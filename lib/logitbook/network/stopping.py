@@ -9,60 +9,60 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from logitbook._support.rows import Rows
+from logitbook._support.separation import require_overlap
+from logitbook._support.tables import as_table
 from logitbook.errors import ConvergenceError, SeparationError
-from logitbook.inputs import as_table
-from logitbook.linear.rows import Rows
-from logitbook.linear.separation import require_overlap
-from logitbook.network import moves, propagation
-from logitbook.network.optimisers import Problem
+from logitbook.network import propagation
+from logitbook.network.optimisers import TrainingTask
 
 _GAIN = 1e-6  # a smaller share of the objective is not worth another step
 _EXACT = 1e-12  # nor is this much per target, in a fit that is all but exact
 _SATURATED = 1e-6  # a hidden unit this near its limit is taken to have reached it
 _RULED_OUT = 1e-4  # an optimiser that runs along a separation stops far below this probability
+_WIDE = 500  # weights into one unit
 
 
-def is_minimum(problem: Problem, weights: NDArray) -> bool:
+def is_minimum(task: TrainingTask, weights: NDArray) -> bool:
     """Look for a separation, and for a change to one unit that lowers the objective."""
-    architecture = problem.architecture
-    W = architecture._matrix(weights)
-    _, z = propagation.forward(architecture, W, problem.X)
-    if problem.alpha == 0 and architecture.output != "linear" and _separated(problem, z):
+    architecture = task.architecture
+    _, z = propagation.forward(architecture, architecture.wiring.blocks(weights), task.X)
+    if task.alpha == 0 and architecture.output != "linear" and _separated(task, z):
         return False
-    objective, _ = problem.objective(weights)
-    goal = (1 - _GAIN) * objective - _EXACT * problem.T.size * problem.target_spread**2
-    trials = (trial[architecture._places] for trial in _trials(problem, W, z))
-    return not any(problem.objective(trial)[0] < goal for trial in trials)
+    objective, _ = task.objective(weights)
+    goal = (1 - _GAIN) * objective - _EXACT * task.T.size * task.target_spread**2
+    return not any(task.objective(trial)[0] < goal for trial in _trials(task, weights, z))
 
 
-def _trials(problem: Problem, W: NDArray, z: NDArray) -> Iterator[NDArray]:
-    """Weight matrices that differ from W at one unit, so that other units' kinks do not hinder."""
-    architecture, alpha = problem.architecture, problem.alpha
-    connected, outputs = architecture._connected(), architecture._layers[-1]
+def _trials(task: TrainingTask, weights: NDArray, z: NDArray) -> Iterator[NDArray]:
+    """Weights that differ from these at one unit, so that other units' kinks do not hinder."""
+    architecture, alpha, wiring = task.architecture, task.alpha, task.architecture.wiring
+    W, outputs = wiring.blocks(weights), wiring.layers[-1]
     y = z[:, outputs]
-    delta = propagation.backward(architecture, W, z, y - problem.T)
+    delta = propagation.backward(architecture, W, z, y - task.T)
     variances = np.ones_like(y) if architecture.output == "linear" else y * (1 - y)
     curvature = np.zeros_like(z)  # ∂²E/∂aⱼ² for each point and unit, by the outer product
     for k, row in enumerate(np.eye(y.shape[1])):
         curvature += variances[:, [k]] * propagation.backward(architecture, W, z, row) ** 2
 
-    first = architecture._layers[1].start if "relu" in architecture.activations else outputs.start
+    first = wiring.layers[1].start if "relu" in architecture.activations else outputs.start
     for j in reversed(range(first, outputs.stop)):
-        sources = connected[j]
-        step = _newton_step(z[:, sources], delta[:, j], curvature[:, j], W[j, sources], alpha)
+        into = wiring.targets == j
+        features = z[:, wiring.sources[into]]
+        step = _newton_step(features, delta[:, j], curvature[:, j], weights[into], alpha)
         for length in (1, 0.1, 0.01):  # the whole step may cross a kink
-            trial = W.copy()
-            trial[j, sources] += length * step
+            trial = weights.copy()
+            trial[into] += length * step
             yield trial
 
     # Rescaling a ReLU changes only |w|², which is least when the weights in and out are as long.
-    for units, kind in zip(architecture._layers[1:-1], architecture.activations, strict=True):
+    for units, kind in zip(wiring.layers[1:-1], architecture.activations, strict=True):
         for j in range(units.start, units.stop) if kind == "relu" and alpha > 0 else ():
-            inward, outward = np.linalg.norm(W[j]), np.linalg.norm(W[:, j])
+            into, out_of = wiring.targets == j, wiring.sources == j
+            inward, outward = np.linalg.norm(weights[into]), np.linalg.norm(weights[out_of])
             if inward > 0 and outward > 0:
-                trial, factor = W.copy(), float(np.sqrt(outward / inward))
-                moves.substitute(trial, j, factor, 1 / factor, 0)
-                yield trial
+                factor = np.sqrt(outward / inward)
+                yield weights * np.where(into, factor, np.where(out_of, 1 / factor, 1))
 
 
 def _newton_step(
@@ -70,26 +70,34 @@ def _newton_step(
 ) -> NDArray:
     """Newton's step for the weights into one unit. For a linear output it is ridge regression."""
     root = np.sqrt(curvature)
-    matrix = np.vstack([root[:, None] * features, np.sqrt(alpha) * np.eye(len(weights))])
-    residuals = np.append(delta / np.where(root > 0, root, np.inf), np.sqrt(alpha) * weights)
+    matrix, residuals = root[:, None] * features, delta / np.where(root > 0, root, np.inf)
+    if alpha > 0 and len(weights) > max(len(matrix), _WIDE):
+        # The new weights are a combination of the rows, so solve for one number for each row.
+        kernel = matrix @ matrix.T + alpha * np.eye(len(matrix))
+        return matrix.T @ np.linalg.lstsq(kernel, matrix @ weights - residuals)[0] - weights
+    if alpha > 0:
+        matrix = np.vstack([matrix, np.sqrt(alpha) * np.eye(len(weights))])
+        residuals = np.append(residuals, np.sqrt(alpha) * weights)
     lengths = np.linalg.norm(matrix, axis=0)
     lengths[lengths == 0] = 1.0
     return -np.linalg.lstsq(matrix / lengths, residuals, rcond=1e-10)[0] / lengths
 
 
-def _separated(problem: Problem, z: NDArray) -> bool:
+def _separated(task: TrainingTask, z: NDArray) -> bool:
     """The output layer is a linear classifier of its sources. Can its weights grow for ever?"""
-    architecture, T = problem.architecture, problem.T
-    outputs = architecture._layers[-1]
-    y, wiring = z[:, outputs], architecture._connected()[outputs]
+    architecture, T = task.architecture, task.T
+    outputs = architecture.wiring.layers[-1]
+    y = z[:, outputs]
+    wiring = architecture.wiring.blocks(np.ones(architecture.n_weights, dtype=bool))[-1]
     if np.isin(T, (0, 1)).all() and np.all(np.abs(y - T) < 0.5):
         return True  # every label is right
     if not np.any(np.isin(T, (0, 1)) & (np.abs(y - T) < _RULED_OUT)):
         return False  # which spares most fits the linear programme
-    inputs, z = architecture._layers[0], z.copy()
+    inputs, z = architecture.wiring.layers[0], z.copy()
     # The last digits of a saturated unit would decide the side of points that are really tied.
     hidden = z[:, inputs.stop : outputs.start]
     np.copyto(hidden, np.rint(hidden), where=np.abs(hidden - np.rint(hidden)) < _SATURATED)
+    z = z[:, : outputs.start]
     if wiring[:, 0].all():  # the biases absorb the inputs' offsets, which would hide their spread
         z[:, inputs] -= z[0, inputs]
     if architecture.output == "sigmoid":

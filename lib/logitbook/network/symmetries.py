@@ -32,9 +32,9 @@ def count_symmetries(net: Network | Architecture) -> int:
     (48, 384)
     """
     if isinstance(net, Architecture):
-        return Group(net).size()
+        return SymmetryGroup(net).size()
     require_network(net)
-    return Group(net.architecture).size()
+    return SymmetryGroup(net.architecture).size()
 
 
 def equivalent_networks(net: Network) -> Iterator[Network]:
@@ -47,13 +47,15 @@ def equivalent_networks(net: Network) -> Iterator[Network]:
     [[1.0, 2.0, 5.0, 3.0], [-1.0, -2.0, 5.0, -3.0]]
     """
     require_network(net)
-    return _orbit(net, Group(net.architecture))  # not a generator itself, so it raises at once
+    return _orbit(
+        net, SymmetryGroup(net.architecture)
+    )  # not a generator itself, so it raises at once
 
 
-def _orbit(net: Network, group: "Group") -> Iterator[Network]:
+def _orbit(net: Network, group: "SymmetryGroup") -> Iterator[Network]:
     for exchange in group.exchanges():
         for numbers in _shuffles(exchange, group.teams):
-            permuted = moves.reordered(net._matrix(), numbers)
+            permuted = moves.reordered(moves.matrix_of(net), numbers)
             for chosen in product((False, True), repeat=len(group.flips)):
                 W = permuted.copy()
                 for (number, shift), flipped in zip(group.flips.items(), chosen, strict=True):
@@ -73,7 +75,7 @@ def _shuffles(numbers: NDArray, teams: list[list[int]]) -> Iterator[NDArray]:
         yield from _shuffles(shuffled, teams[1:])
 
 
-class Group:
+class SymmetryGroup:
     """An architecture's symmetries, as three independent choices.
 
     A *team* is a set of hidden units with the same sources and targets; a dense layer is one
@@ -82,7 +84,7 @@ class Group:
     """
 
     def __init__(self, architecture: Architecture) -> None:
-        self.connected = connected = architecture._connected()
+        self.connected = connected = architecture.wiring.connected()
         self.flips: dict[int, float] = {}  # the unit's number, and the shift that its flip needs
         teams: dict[tuple[int, bytes, bytes], list[int]] = {}
         for layer, kind in enumerate(architecture.activations, start=1):
@@ -92,7 +94,7 @@ class Group:
                     "factor, so the network has infinitely many symmetries. Only those of tanh "
                     "and logistic units can be counted or listed. See rescale and permute."
                 )
-            for j in range(len(connected))[architecture._layers[layer]]:
+            for j in range(len(connected))[architecture.wiring.layers[layer]]:
                 wiring = layer, connected[j].tobytes(), connected[:, j].tobytes()
                 teams.setdefault(wiring, []).append(j)
                 if kind == "tanh" or moves.can_shift(connected, j):

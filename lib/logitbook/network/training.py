@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from logitbook._support import frames
+from logitbook._support.messages import require_within
+from logitbook._support.pairing import require_paired
 from logitbook.network import checks
 from logitbook.network.architecture import Architecture
-from logitbook.network.model import Network, require_network
-from logitbook.network.optimisers import Descent, Problem
+from logitbook.network.model import Network, TrainedOn, check_data, require_network
+from logitbook.network.optimisers import Descent, TrainingTask
 from logitbook.network.progress import counted
 from logitbook.network.stopping import is_minimum
+
+MAX_PATH = 2**27  # numbers: 1 GiB
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -70,8 +74,8 @@ def fit_network(
     t : array_like of shape (N,) or (N, K)
         For linear outputs, numbers. For sigmoid outputs, two kinds of label, or columns of
         numbers from 0 to 1. For softmax outputs, labels or one-of-K rows. Labels are sorted,
-        unless they are a pandas categorical, which keeps its order. Rows are paired with those of
-        X by position, so a pandas index that has them in another order is refused.
+        unless they are categories whose order was chosen. Rows are paired with those of X by
+        position, so a pandas index that says otherwise is refused.
     hidden : sequence of int
         The size of each hidden layer.
     activation : {"tanh", "logistic", "relu", "identity"}, or one for each hidden layer
@@ -100,8 +104,7 @@ def fit_network(
     (array([0.25]), (10,))
     """
     checks.count(restarts, "restarts")
-    checks.count(max_steps, "max_steps")
-    checks.same_order(X, t)
+    require_paired(X=X, t=t)
     if architecture is None:
         inputs = checks.inputs(X)
         T, classes = checks.targets(t, output, len(inputs))
@@ -118,16 +121,15 @@ def fit_network(
         inputs = checks.inputs(X, architecture.sizes[0])
         _, classes = checks.targets(t, architecture.output, len(inputs))
         T = checks.targets_for(architecture, t, len(inputs), classes)
-    problem = Problem(architecture, inputs, T, checks.precision(alpha, "alpha"))
+    checks.require_room(architecture, len(inputs))
+    _check_steps(max_steps, architecture)
+    task = TrainingTask(architecture, inputs, T, checks.non_negative(alpha, "alpha"))
     rng = np.random.default_rng(seed)
     work = restarts * max_steps * len(inputs) * architecture.n_weights
     runs = (
-        problem.descend(problem.random_start(rng), max_steps)
-        for _ in counted(restarts, work, progress)
+        task.descend(task.random_start(rng), max_steps) for _ in counted(restarts, work, progress)
     )
-    return _best(
-        problem, runs, classes=classes, _flat=np.ndim(t) == 1, _columns=checks.column_names(X)
-    )
+    return _best(task, runs, classes, TrainedOn(np.ndim(t) == 1, frames.column_names(X)))
 
 
 def train(
@@ -143,12 +145,26 @@ def train(
     array([2., 3.])
     """
     require_network(net)
-    problem = Problem(net.architecture, *net._data(X, t), checks.precision(alpha, "alpha"))
-    run = problem.descend(net.weights.copy(), checks.count(max_steps, "max_steps"))
-    return _best(problem, [run], classes=net.classes, _flat=net._flat, _columns=net._columns)
+    _check_steps(max_steps, net.architecture)
+    task = TrainingTask(
+        net.architecture, *check_data(net, X, t), checks.non_negative(alpha, "alpha")
+    )
+    run = task.descend(net.weights.copy(), max_steps)
+    return _best(task, [run], net.classes, net.trained_on)
 
 
-def _best(problem: Problem, runs: Iterable[Descent], **labelling: Any) -> FittedNetwork:
+def _check_steps(max_steps: int, architecture: Architecture) -> None:
+    require_within(
+        checks.count(max_steps, "max_steps") * architecture.n_weights,
+        MAX_PATH,
+        "The path is kept, and max_steps × weights",
+        "Use fewer steps, or smaller layers.",
+    )
+
+
+def _best(
+    task: TrainingTask, runs: Iterable[Descent], classes: tuple | None, trained_on: TrainedOn
+) -> FittedNetwork:
     objectives: list[float] = []
     ends = []
     for run in runs:  # one at a time, so that only the best path is held in memory
@@ -156,14 +172,15 @@ def _best(problem: Problem, runs: Iterable[Descent], **labelling: Any) -> Fitted
             best = run
         objectives.append(run.objective)
         ends.append(run.path[-1].copy())
+    magnitudes = checks.magnitudes(task.X, task.T, task.architecture.output)
     return FittedNetwork(
-        problem.architecture,
+        task.architecture,
         best.path[-1],
         objective=best.objective,
-        converged=best.stopped and is_minimum(problem, best.path[-1]),
+        converged=best.stopped and is_minimum(task, best.path[-1]),
         path=best.path,
         restart_objectives=np.array(objectives),
         restart_weights=np.array(ends),
-        _magnitudes=checks.magnitudes(problem.X, problem.T, problem.architecture.output),
-        **labelling,
+        classes=classes,
+        trained_on=trained_on._replace(magnitudes=magnitudes),
     )

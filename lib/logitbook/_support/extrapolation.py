@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from logitbook.links import Array
+from logitbook._support.arrays import Array
+from logitbook._support.rounding import EPSILON
 
-EPSILON = float(np.finfo(float).eps)
 LEVELS = 10  # the step is halved this many times
 
 
@@ -61,9 +61,9 @@ def bends(f: Callable[[Array], float], point: Array, steps: Array) -> tuple[Arra
 def curvatures(f: Callable[[Array], float], point: Array, steps: Array) -> Array:
     """The matrix of second derivatives of f along pairs of rows of ``steps``."""
     # The bend half-way between two steps, less their own, gives their cross term.
-    i, j = np.triu_indices(len(steps))
     between = np.empty((len(steps), len(steps)))
-    between[i, j] = between[j, i] = bends(f, point, (steps[i] + steps[j]) / 2)[0]
+    for i, step in enumerate(steps):
+        between[i, i:] = between[i:, i] = bends(f, point, (step + steps[i:]) / 2)[0]
     return 2 * between - np.add.outer(between.diagonal(), between.diagonal()) / 2
 
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lapack
 
-from logitbook.linear.rows import Rows
-from logitbook.linear.sums import ErrorFunction
-from logitbook.links import Array
-from logitbook.newton import ROUNDING, cholesky, minimize
+from logitbook._support.arrays import Array
+from logitbook._support.rows import Rows
+from logitbook.linear._solver.objective import ErrorFunction
+from logitbook.newton import cholesky, minimize
 
 MIN_ROWS = 10_000  # smaller fits are plain Newton from zero, as the book describes it
 START_SHARE = 1 / 32  # of the rows, to find the first point
@@ -88,23 +88,23 @@ def _approach(
     error: ErrorFunction, weights: Array, inverse: Array, scale: Array, tolerance: float
 ) -> Array:
     """Newton's steps on all rows that reuse one inverse Hessian, amending it as they go."""
-    here = error(weights, hessian=False)
-    if not here.value < error.rows.total * np.log(len(error.rows.classes)):  # the error at zero
-        return np.zeros_like(weights)
+    gradient = error.gradient(weights)
     last_size = 0.0
     for _ in range(MAX_PASSES):
-        step = -inverse @ here.gradient
+        step = -inverse @ gradient
         size = np.abs(step / (np.abs(weights) + scale)).max()
         shrinkage = size / last_size if last_size else 1.0
         # Stop when the next step, not this one, will be negligible: that saves a pass.
         if size * shrinkage <= tolerance / 2:
             return weights + step
-        there = error(weights + step, hessian=False)
-        if not there.value <= here.value * (1 + ROUNDING):
+        there = error.gradient(weights + step)
+        # The gradient must shrink. Its length is cheaper to watch than the error's value.
+        if not there @ inverse @ there < -(step @ gradient):
             break
-        inverse = _amended(inverse, step, there.gradient - here.gradient)
-        weights, here, last_size = weights + step, there, size
-    return weights
+        inverse = _amended(inverse, step, there - gradient)
+        weights, gradient, last_size = weights + step, there, size
+    zero = np.zeros_like(weights)
+    return weights if error(weights).value < error(zero).value else zero
 
 
 def _amended(inverse: Array, step: Array, change: Array) -> Array:

@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from logitbook._support.arrays import Array, RowSelection
+from logitbook._support.messages import GIVE_A_PRIOR
+from logitbook._support.rows import Rows
 from logitbook.errors import ConvergenceError, SeparationError
-from logitbook.inputs import Index
-from logitbook.linear.collinearity import precision
-from logitbook.linear.rows import Rows
-from logitbook.links import Array
 
 # How far a row may lie on the wrong side of the boundary, relative to the size of the values.
 ON_BOUNDARY = 1e-14  # up to this it counts as lying on the boundary
@@ -35,7 +34,7 @@ class Margins:
     flat: NDArray[np.intp]
     sizes: Array
 
-    def features(self, which: Index) -> Array:
+    def features(self, which: RowSelection) -> Array:
         """The scaled rows."""
         scaled = self.rows.read(which).design[:, self.flat] / self.sizes
         lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
@@ -89,7 +88,7 @@ def require_overlap(rows: Rows, flat: NDArray[np.intp]) -> None:
             raise ConvergenceError(
                 f"In design, {rows.table.labels(_columns(margins, direction))} may separate the "
                 "classes: they overlap by so little that rounding of the stored values could be "
-                "the cause. Give a prior, as in alpha=1."
+                f"the cause. To fit them, {GIVE_A_PRIOR}."
             )
 
 
@@ -109,7 +108,7 @@ def _typical_sizes(rows: Rows, flat: NDArray[np.intp]) -> Array:
 def _noise(margins: Margins) -> Array:
     """How far the rounding of the stored values can move a margin, per unit of each weight."""
     rows, flat = margins.rows, margins.flat
-    errors = _typical_sizes(replace(rows, basis=None), flat) * [precision(rows, j) for j in flat]
+    errors = _typical_sizes(replace(rows, basis=None), flat) * [rows.epsilon(j) for j in flat]
     if rows.basis is not None:
         errors = errors @ np.abs(rows.basis.matrix[np.ix_(flat, flat)])
     return np.tile(errors / margins.sizes, len(rows.classes) - 1)
@@ -150,8 +149,8 @@ def _search(margins: Margins, noise: Array) -> Array | None:
         chosen = violated[:: max(1, len(violated) // (50 + 2 * size))]
         constraints = np.vstack([constraints, margins.matrix(chosen)])
     raise ConvergenceError(
-        "The linear programme could not decide whether the classes are separated. Give a prior, "
-        "as in alpha=1."
+        "The linear programme could not decide whether the classes are separated. To fit them, "
+        f"{GIVE_A_PRIOR}."
     )
 
 
@@ -182,7 +181,7 @@ def _columns(margins: Margins, direction: Array) -> NDArray[np.intp]:
 
 
 def _message(rows: Rows, named: str, along: Array) -> str:
-    remedy = "Give a prior, as in alpha=1, which keeps the weights finite."
+    remedy = f"To keep the weights finite, {GIVE_A_PRIOR}."
     present = np.bincount(rows.codes, minlength=len(rows.classes)) > 0
     if not present.all():
         return (

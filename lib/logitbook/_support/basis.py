@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
-from logitbook.links import Array
+from logitbook._support.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,8 @@ class Basis:
 
     ``units`` are powers of two, at least as large as the values, so dividing by them is exact.
     Only the columns ``mixed`` of ``mixing`` differ from those of a diagonal matrix. In them the
-    rows ``cancelling`` give terms much larger than their sum.
+    rows ``cancelling`` give terms much larger than their sum. If all that T does is subtract
+    multiples of the column ``order[0]``, which should be the bias, they are in ``origin``.
     """
 
     units: Array
@@ -28,6 +29,7 @@ class Basis:
     order: NDArray[np.intp]
     mixed: NDArray[np.intp]
     cancelling: NDArray[np.bool_]
+    origin: Array | None = None
 
     @property
     def matrix(self) -> Array:
@@ -41,6 +43,8 @@ class Basis:
 
     def apply(self, block: Array) -> Array:
         """block @ T, accurate even where twelve digits cancel."""
+        if self.origin is not None and (block[:, self.order[0]] == 1).all():
+            return block - self.origin
         result = block * (self.mixing.diagonal() / self.units)
         if len(self.mixed):
             mixing, large = self.mixing[:, self.mixed], self.cancelling
@@ -86,6 +90,16 @@ def basis_from_triangle(
     cancelling = np.empty(len(order), dtype=bool)
     cancelling[order] = np.abs(ordered).max(axis=1) > 2
     return Basis(units, mixing, order, order[own < weak], cancelling)
+
+
+def basis_from_origin(origin: Array, bias: int) -> Basis:
+    """The basis that measures each column from its ``origin``, given the column of ones."""
+    units = power_of_two_above(2 * origin)
+    mixing = np.diag(units)
+    mixing[bias] -= origin
+    is_bias = np.arange(len(origin)) == bias
+    order = np.argsort(~is_bias, kind="stable")
+    return Basis(units, mixing, order, np.flatnonzero(origin), is_bias | (origin != 0), origin)
 
 
 def power_of_two_above(values: Array) -> Array:

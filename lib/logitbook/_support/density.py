@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from logitbook import differences
+from logitbook._support import extrapolation
+from logitbook._support.arrays import Array
+from logitbook._support.rounding import EPSILON
 from logitbook.errors import ConvergenceError, NotAMaximumError
-from logitbook.links import Array
 from logitbook.newton import Quadratic
 
 AGREEMENT = 1e-3  # between two routes to a derivative, in units of the peak's width
@@ -76,11 +77,11 @@ class Density:
             return
         steps = self.steps(point, _with_oblique(axes))
         slope, curvature = self._derivatives(point, steps)
-        numeric, errors = differences.bends(self.value, point, steps)
+        numeric, errors = extrapolation.bends(self.value, point, steps)
         noise = self._noise(point, axes)
         if not errors.max() + noise < AGREEMENT / 100:  # the differences cannot be the judge
             return
-        if self.gradient and not _agree(slope, differences.slopes(self.value, point, steps)):
+        if self.gradient and not _agree(slope, extrapolation.slopes(self.value, point, steps)):
             raise ValueError(_disagrees("gradient", point))
         if not _agree(curvature.diagonal(), numeric):
             raise ValueError(_disagrees("hessian" if self.hessian else "gradient", point))
@@ -107,7 +108,7 @@ class Density:
                 f"log_f has next to no curvature at {mode} in some direction, so no Gaussian "
                 "fits it. Add a prior that gives the density a peak."
             )
-        errors = differences.bends(self.value, mode, widths[:, None] * directions)[1]
+        errors = extrapolation.bends(self.value, mode, widths[:, None] * directions)[1]
         if not (errors <= AGREEMENT * widths**2).all():
             raise ConvergenceError(
                 f"log_f is not smooth at its peak {mode}, or is too noisy to be differentiated. "
@@ -117,10 +118,10 @@ class Density:
     def _noise(self, point: Array, axes: Array) -> float:
         """The rounding error in ln f, and in the point in units of the axes."""
         offset = (np.abs(point) / np.linalg.norm(axes, axis=0)).max()
-        return differences.EPSILON * (abs(self.value(point)) + offset)
+        return EPSILON * (abs(self.value(point)) + offset)
 
     def _widths(self, point: Array, axes: Array) -> Array:
-        return np.array([differences.width(self.value, point, axis) for axis in axes])
+        return np.array([extrapolation.width(self.value, point, axis) for axis in axes])
 
     def _gradient(self, point: Array) -> Array:
         assert self.gradient is not None
@@ -131,16 +132,16 @@ class Density:
         widths = np.ones(len(axes)) if self.gradient and self.hessian else self._widths(point, axes)
         steps = widths[:, None] * axes
         if self.gradient is None:
-            slope = differences.slopes(self.value, point, steps)
+            slope = extrapolation.slopes(self.value, point, steps)
         else:
             slope = steps @ self._gradient(point)
         if self.hessian is not None:
             curvature = steps @ _shaped(self.hessian(point.copy()), 2 * point.shape, "hessian")
             curvature = curvature @ steps.T
         elif self.gradient is not None:
-            curvature = differences.slopes(lambda z: steps @ self._gradient(z), point, steps)
+            curvature = extrapolation.slopes(lambda z: steps @ self._gradient(z), point, steps)
         else:
-            curvature = differences.curvatures(self.value, point, steps)
+            curvature = extrapolation.curvatures(self.value, point, steps)
         return slope / widths, curvature / np.outer(widths, widths)
 
 

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook.inputs import Index, Table, as_non_negative, as_table, row_blocks
-from logitbook.linear.basis import Basis
-from logitbook.linear.labels import encode_labels
-from logitbook.links import Array
+from logitbook._support.arrays import Array, RowSelection, row_blocks
+from logitbook._support.basis import Basis
+from logitbook._support.checks import as_finite, as_non_negative
+from logitbook._support.labels import check_classes, encode_labels
+from logitbook._support.pairing import require_column_order, require_paired
+from logitbook._support.rounding import stored_epsilon
+from logitbook._support.tables import NumericTable
 
 MAX_WEIGHTS = 8192  # the Hessian then takes 512 MiB, and a fit holds a few such matrices
 
@@ -27,7 +30,7 @@ class Block(NamedTuple):
 class Rows:
     """The rows ``kept`` of a table (None for all), with a class and a count for each of those."""
 
-    table: Table
+    table: NumericTable
     classes: NDArray[Any]
     codes: NDArray[Any]
     counts: Array | None = None
@@ -44,11 +47,11 @@ class Rows:
         """N, the sum of the counts."""
         return float(len(self.codes) if self.counts is None else self.counts.sum())
 
-    def in_table(self, rows: Index) -> Index:
+    def in_table(self, rows: RowSelection) -> RowSelection:
         """Where in the table these of the kept rows are."""
         return rows if self.kept is None else self.kept[rows]
 
-    def read(self, rows: Index) -> Block:
+    def read(self, rows: RowSelection) -> Block:
         """These of the kept rows, in the basis if there is one."""
         design = self.table.read(self.in_table(rows))
         if self.basis is not None:
@@ -62,6 +65,10 @@ class Rows:
     def blocks(self, width: int = 0) -> Iterator[Block]:
         """One pass over the data."""
         return map(self.read, self.slices(width))
+
+    def epsilon(self, j: int) -> float:
+        """The relative rounding error of a column, in the rows that are kept."""
+        return stored_epsilon(self.table.column(j)[self.in_table(slice(None))])
 
     def sizes(self) -> Array:
         """The root mean square of each column, which is not finite if a value is not."""
@@ -79,9 +86,10 @@ class Rows:
         return largest
 
 
-def check_rows(design: Any, t: Any, sample_weight: Any, classes: Any, *, binary: bool) -> Rows:
-    """Check everything about the data that needs no pass over the design."""
-    table = as_table(design)
+def check_rows(
+    table: NumericTable, design: Any, t: Any, sample_weight: Any, classes: Any, *, binary: bool
+) -> Rows:
+    """Check everything that needs no pass over ``table``, which is ``as_table(design)``."""
     n_rows, width = table.shape
     counts = kept = None
     if sample_weight is not None:
@@ -96,22 +104,15 @@ def check_rows(design: Any, t: Any, sample_weight: Any, classes: Any, *, binary:
         if not counts.all():
             kept = np.flatnonzero(counts)
             counts = counts[kept]
-    if table.names is not None:
-        require_same_order(getattr(design, "index", None), t, "t", "rows")
-        require_same_order(getattr(design, "index", None), sample_weight, "sample_weight", "rows")
+    require_paired(design=design, t=t, sample_weight=sample_weight)
     found, codes = encode_labels(t, classes, n_rows, kept)
-    if binary and len(found) != 2:
-        raise ValueError(
-            f"This model is for two classes, but {'t' if classes is None else 'classes'} has "
-            f"{len(found)}, starting with {found[:5].tolist()}. Use fit_softmax for more classes; "
-            "for proportions give each outcome a row, and its count as sample_weight."
-        )
-    if classes is None and len(found) > max(20, len(codes) / 2):
-        raise ValueError(
-            f"t has {len(found):,} different values in {len(codes):,} rows, so it looks like a "
-            "measurement or an identifier. Group the values, or if they are classes list them in "
-            "classes."
-        )
+    check_classes(
+        found,
+        len(codes),
+        named=classes is not None,
+        if_over_two="Use fit_softmax for more classes." if binary else None,
+        if_measured="Group the values, or if they are classes list them in classes.",
+    )
     n_weights = width if binary else width * len(found)
     if n_weights > MAX_WEIGHTS:
         raise ValueError(
@@ -122,27 +123,25 @@ def check_rows(design: Any, t: Any, sample_weight: Any, classes: Any, *, binary:
     return Rows(table, found, codes, counts, kept)
 
 
-def check_alpha(alpha: Any, design: Any, width: int) -> Array:
+def check_alpha(alpha: Any, table: NumericTable) -> Array:
     """The prior precision of each column."""
+    width = table.shape[1]
     precisions = as_non_negative(alpha, "alpha")
     if precisions.shape not in ((), (width,)):
         raise ValueError(
             f"alpha must be a number, or one for each of the {width} columns of design, but its "
             f"shape is {precisions.shape}."
         )
-    require_same_order(getattr(design, "columns", None), alpha, "alpha", "columns")
+    require_column_order(alpha, "alpha", table.names)
     return np.full(width, precisions)
 
 
-def require_same_order(
-    index: Any, series: Any, argument: str, axis: str, table: str = "design"
-) -> None:
-    """Values are paired by position, which is a slip if pandas' labels say otherwise."""
-    other = getattr(series, "index", None)
-    if not (hasattr(index, "equals") and hasattr(other, "equals")) or index.equals(other):
-        return
-    if len(index) == len(other) and index.isin(other).all() and other.isin(index).all():  # type: ignore[union-attr, arg-type]
+def check_weights(weights: Any, shape: tuple[int, ...], argument: str) -> Array:
+    """Finite weights of that shape, which may also be given flat."""
+    array = as_finite(weights, argument)
+    if np.atleast_1d(array).shape not in (shape, (np.prod(shape),)):
+        each = "column of design" if len(shape) == 1 else "class and column of design"
         raise ValueError(
-            f"{argument} is indexed like the {axis} of {table}, but in another order. Put them "
-            f"in the same order, or pass {argument}.to_numpy() to pair them by position."
+            f"{argument} must have shape {shape}, a weight for each {each}, not {array.shape}."
         )
+    return array.reshape(shape)

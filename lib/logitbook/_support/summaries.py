@@ -1,13 +1,12 @@
-"""A fit as a table, in plain text and in HTML."""
+"""A fit as a table: columns of numbers, plain text and HTML."""
 
 import html
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from logitbook.linear.result import Fit
+from scipy.special import ndtri
 
-Z_95 = 1.959963984540054
+from logitbook._support.arrays import Array
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,32 +49,54 @@ class Summary:
         )
 
 
-def summarize(fit: "Fit") -> Summary:
-    """One row for each weight, with its standard error and its central 95% interval."""
-    names = [_text(name) for name in fit.columns or [f"column {j}" for j in range(len(fit.alpha))]]
-    classes = [_text(label) for label in fit.classes.tolist()]
-    if fit.model == "softmax":
-        labels: list[tuple[str, ...]] = [(label, name) for label in classes for name in names]
+def coefficient_columns(
+    classes: list[Any], weights: Array, errors: Array, names: tuple[Any, ...] | None, level: float
+) -> dict[str, Any]:
+    """A row for each weight. If they have shape (K, M), each row names its class too."""
+    features = [str(name) for name in names or [f"column {j}" for j in range(weights.shape[-1])]]
+    labels = {"feature": features}
+    if weights.ndim == 2:
+        labels = {
+            "class": [k for k in classes for _ in features],
+            "feature": features * len(classes),
+        }
+    weights, errors = weights.flatten(), errors.flatten()
+    reach = ndtri((1 + level) / 2) * errors
+    ends = {"lower": weights - reach, "upper": weights + reach}
+    return {**labels, "weight": weights, "std_error": errors, **ends}
+
+
+def fit_summary(
+    model: str,
+    table: dict[str, Any],
+    classes: list[Any],
+    against: Any,
+    n_rows: float,
+    alpha: Array,
+    scores: dict[str, float],
+) -> Summary:
+    """`coefficient_columns` at the level 95% as text, with what was fitted and how well."""
+    if "class" not in table:
+        subject = f"{classes[1]} against {classes[0]}"
+    elif against is None:
         subject = f"{len(classes)} classes (weights sum to zero over them)"
     else:
-        labels = [(name,) for name in names]
-        subject = f"{classes[1]} against {classes[0]}"
-    rows = tuple(
-        (*label, *(f"{x:#.4g}".rstrip(".") for x in (w, s, w - Z_95 * s, w + Z_95 * s)))
-        for label, w, s in zip(labels, fit.weights.flat, fit.standard_errors.flat, strict=True)
-    )
-    low, high = fit.alpha.min(), fit.alpha.max()
+        subject = f"{len(classes)} classes (each against {against})"
+    low, high = alpha.min(), alpha.max()
     prior = f"alpha = {low:g}" if low == high else f"alpha from {low:g} to {high:g}"
-    footer = f"log-likelihood {fit.log_likelihood:.3f}, BIC {fit.bic:.3f}"
-    if low > 0:
-        footer += f", log evidence {fit.log_evidence():.3f}"
+    labels = list(table)[:-4]
     return Summary(
-        f"{fit.model.capitalize()} model for {subject}: N = {fit.n_rows:,.10g}, "
-        f"{prior if high > 0 else 'flat prior'}",
-        (*("class", "feature")[-len(labels[0]) :], "weight", "std. error", "2.5%", "97.5%"),
-        rows,
-        len(labels[0]),
-        footer,
+        _text(
+            f"{model[:1].upper()}{model[1:]} model for {subject}: N = {n_rows:,.10g}, "
+            f"{prior if high > 0 else 'flat prior'}"
+        ),
+        (*labels, "weight", "std. error", "2.5%", "97.5%"),
+        tuple(
+            (*map(_text, row[:-4]), *(f"{x:#.4g}".rstrip(".") for x in row[-4:]))
+            for row in zip(*table.values(), strict=True)
+        ),
+        len(labels),
+        ", ".join(f"{name} {score:.3f}" for name, score in scores.items()),
     )
 
 

@@ -1,18 +1,14 @@
 """Whether some columns are linearly dependent, to within the precision they were stored with."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack, solve_triangular
 
+from logitbook._support.arrays import Array
+from logitbook._support.messages import GIVE_A_PRIOR
+from logitbook._support.rounding import ARITHMETIC_ERROR, EPSILON, ROUNDING_ERRORS
+from logitbook._support.rows import Rows
 from logitbook.errors import CollinearityError
-from logitbook.linear.rows import Rows
-from logitbook.links import Array
-
-ROUNDING_ERRORS = 4  # a stored value may be off by this many epsilons of its size,
-ARITHMETIC_ERROR = 1e-13  # and by this share of its column's spread, from earlier arithmetic
-EPSILON = float(np.finfo(float).eps)
 
 
 def qr_triangle(matrix: Array) -> Array:
@@ -50,7 +46,7 @@ def require_independent(rows: Rows, flat: NDArray[np.intp], factor: Array) -> No
     """
     lengths = np.hypot.reduce(factor[:, 1:], axis=0)
     spreads = np.hypot.reduce(factor[1:, 1:], axis=0)
-    epsilons = np.array([precision(rows, j) for j in flat])
+    epsilons = np.array([rows.epsilon(j) for j in flat])
     noise = ROUNDING_ERRORS * epsilons * lengths + ARITHMETIC_ERROR * spreads
     square = qr_triangle(factor[:, 1:])
     for j in range(len(flat)):
@@ -72,38 +68,17 @@ def _involved(square: Array, combination: Array, allowance: float) -> NDArray[np
     return np.flatnonzero(np.append(needed, True))
 
 
-def precision(rows: Rows, j: int) -> float:
-    """The `stored_precision` of a column, in the rows that are kept."""
-    return stored_precision(rows.table.column(j)[rows.in_table(slice(None))])
-
-
-def stored_precision(values: NDArray[Any]) -> float:
-    """The relative precision of a vector. Converting float32 to float64 does not improve it."""
-    if values.dtype.kind != "f":
-        return EPSILON
-    kind = np.finfo(np.float16 if values.dtype.itemsize == 2 else np.float32)
-    with np.errstate(over="ignore"):
-        if not all((part.astype(kind.dtype) == part).all() for part in (values[:100], values)):
-            return EPSILON
-    whole = values == np.rint(values)
-    if values.dtype.itemsize < 8:  # small whole numbers are exact in any type
-        exact = whole.all() and np.abs(values).max() < 1 / kind.eps
-    else:  # so are short fractions, such as 0.5: a rounded value fills its last bits
-        exact = not (values[~whole].astype(np.float32).view(np.uint32) & 3).any()
-    return EPSILON if exact else float(kind.eps)
-
-
 def _message(rows: Rows, flat: NDArray[np.intp], involved: NDArray[np.intp], eps: float) -> str:
     named = rows.table.labels(involved)
     if len(involved) == 1:
         return (
             f"In design, {named} is zero in every row, so its weight cannot be determined. Drop "
-            "it, or give a prior, as in alpha=1."
+            f"it, or {GIVE_A_PRIOR}."
         )
-    precision = "" if eps == EPSILON else f", to the precision they were stored with ({eps:.0e})"
+    stored = "" if eps == EPSILON else f", to the precision they were stored with ({eps:.0e})"
     too_few = f" There are more columns ({len(flat)}) than rows ({len(rows.codes)})."
     return (
-        f"In design, {named} are linearly dependent{precision}, so their weights cannot be told "
-        f"apart.{too_few if len(flat) > len(rows.codes) else ''} Drop one of them, or give a "
-        "prior, as in alpha=1."
+        f"In design, {named} are linearly dependent{stored}, so their weights cannot be told "
+        f"apart.{too_few if len(flat) > len(rows.codes) else ''} Drop one of them, or "
+        f"{GIVE_A_PRIOR}."
     )

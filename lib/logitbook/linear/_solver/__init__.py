@@ -1,0 +1,1 @@
+"""How the mode is found quickly and in any units. None of it changes the answer."""
