@@ -72,7 +72,7 @@ def cholesky(matrix: Array) -> Array | None:
     """The lower triangular L with L Lᵀ = matrix, or None if it is not positive definite."""
     # LAPACK directly: on small problems SciPy's wrapper takes longer than the factorisation.
     factor, failed = lapack.dpotrf(matrix, lower=True)
-    return None if failed or not math.isfinite(factor.trace()) else factor
+    return None if failed or not math.isfinite(sum(factor.diagonal().tolist())) else factor
 
 
 def step_from_factor(gradient: Array, factor: Array) -> Array:
@@ -186,7 +186,7 @@ def minimize(
 
 def _condition(hessian: Array, factor: Array) -> float:
     """A lower bound on the condition number that does not depend on the weights' units."""
-    return (hessian.diagonal() / factor.diagonal() ** 2).max()
+    return max((hessian.diagonal() / factor.diagonal() ** 2).tolist())
 
 
 def _direction(here: Quadratic, max_condition: float | None) -> Array | None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 # When a pandas frame becomes an Arrow table or a Parquet file, its index becomes such a column.
 _STORED_INDEX = re.compile(r"__index_level_\d+__")
+_PLAIN = (np.ndarray, list, tuple, float, int)
 
 
 class LabelledArray(np.ndarray):
@@ -140,7 +141,7 @@ def with_ones(frame: Any, name: str) -> Any:
 
 def _is_plain(data: Any) -> bool:
     """The usual input, for which asking narwhals would be a good part of a small fit's time."""
-    return data is None or isinstance(data, np.ndarray | list | tuple | float | int)
+    return data is None or isinstance(data, _PLAIN)
 
 
 def _is_index(name: Any) -> bool:

@@ -11,8 +11,11 @@ from logitbook._support.messages import warn
 
 def require_paired(**arguments: Any) -> None:
     """Refuse arguments whose row labels show that they hold other rows, or in another order."""
-    indexes = [(name, frames.row_labels(data)) for name, data in arguments.items()]
-    indexes = [(name, index) for name, index in indexes if index is not None]
+    indexes = [
+        (name, index)
+        for name, data in arguments.items()
+        if (index := frames.row_labels(data)) is not None
+    ]
     for (first, index), (second, other) in combinations(indexes, 2):
         if len(index) == len(other) and not _equal(index, other):
             _compare(first, index.tolist(), second, other.tolist())

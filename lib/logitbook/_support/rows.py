@@ -1,13 +1,14 @@
 """The checked data of one fit, handed out a block of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from logitbook._support.arrays import Array, RowSelection, row_blocks
+from logitbook._support.arrays import BLOCK_VALUES, Array, RowSelection, row_blocks
 from logitbook._support.basis import Basis
 from logitbook._support.checks import as_finite, as_non_negative
 from logitbook._support.labels import check_classes, encode_labels
@@ -62,9 +63,15 @@ class Rows:
         """Cover the kept rows, for work that holds ``width`` numbers per row, or else M."""
         return row_blocks(len(self.codes), width or self.width)
 
-    def blocks(self, width: int = 0) -> Iterator[Block]:
+    def blocks(self, width: int = 0) -> Iterable[Block]:
         """One pass over the data."""
+        if len(self.codes) * max(width, self.width) <= BLOCK_VALUES:
+            return self._only_block
         return map(self.read, self.slices(width))
+
+    @cached_property
+    def _only_block(self) -> tuple[Block]:
+        return (self.read(slice(None)),)
 
     def epsilon(self, j: int) -> float:
         """The relative rounding error of a column, in the rows that are kept."""
@@ -126,6 +133,8 @@ def check_rows(
 def check_alpha(alpha: Any, table: NumericTable) -> Array:
     """The prior precision of each column."""
     width = table.shape[1]
+    if isinstance(alpha, float | int) and 0 <= alpha < np.inf:
+        return np.full(width, float(alpha))
     precisions = as_non_negative(alpha, "alpha")
     if precisions.shape not in ((), (width,)):
         raise ValueError(

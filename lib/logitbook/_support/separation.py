@@ -132,7 +132,8 @@ def _search(margins: Margins, noise: Array) -> Array | None:
             np.append(-total, total),
             A_ub=np.vstack([limits, np.ones(2 * size)]),
             b_ub=np.append(np.zeros(len(constraints)), 1.0),
-            options={"primal_feasibility_tolerance": SOLVER_SLACK / 10},
+            # Undoing the presolve can break so tight a tolerance, and SciPy before 1.17 gives up.
+            options={"primal_feasibility_tolerance": SOLVER_SLACK / 10, "presolve": False},
         )
         if not answer.success:
             break

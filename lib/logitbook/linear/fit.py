@@ -193,7 +193,7 @@ def _fit(
         root = root.reshape(len(root), -1)
         covariance = root.T @ root
     variances = covariance.diagonal()
-    if not 1e-305 < variances.min() <= variances.max() < 1e305:
+    if not all(1e-305 < variance < 1e305 for variance in variances.tolist()):
         beyond = np.flatnonzero(~((variances > 1e-305) & (variances < 1e305))) % rows.width
         raise ValueError(
             f"The variance of the weight of {rows.table.labels(np.unique(beyond))} of design is "

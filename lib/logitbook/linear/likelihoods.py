@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from logitbook._support.arrays import Array
-from logitbook.links import log_normal_cdf, log_sigmoid, log_softmax
+from logitbook.links import log_normal_cdf, log_sigmoid, log_softmax, softmax
 
 PROBIT_TAIL = 5.0  # beyond this the continued fraction is the more accurate
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
@@ -44,17 +44,11 @@ def logistic_terms(a: ArrayLike, t: ArrayLike) -> Terms:
     ([-0.6931, -800.0], [-0.5, 1.0])
     """
     sign = 2.0 * np.asarray(t) - 1.0
-    value = log_sigmoid(sign * a)  # because 1 - σ(a) = σ(-a)
-    slope = logistic_slope(a, t)
-    # y (1 - y) is the probability of the observed class times that of the other.
-    return Terms(value, slope, -np.exp(value) * np.abs(slope))
-
-
-def logistic_slope(a: ArrayLike, t: ArrayLike) -> Array:
-    """t - y, which is σ(-a) for t = 1 and -σ(a) for t = 0. So written, it cancels no digits."""
-    sign = 2.0 * np.asarray(t) - 1.0
-    with np.errstate(over="ignore"):  # 1 / ∞ = 0 is the right answer
-        return sign / (1.0 + np.exp(sign * a))
+    margin = sign * a
+    value = log_sigmoid(margin)  # because 1 - σ(a) = σ(-a)
+    # The probabilities of the observed class and of the other: their log odds are the margin.
+    observed, other = np.exp(value), np.exp(value - margin)
+    return Terms(value, sign * other, -observed * other)
 
 
 def probit_terms(a: ArrayLike, t: ArrayLike) -> Terms:
@@ -134,6 +128,12 @@ def softmax_terms(a: ArrayLike, t: ArrayLike, *, curvature: bool = True) -> Term
     return Terms(value, slope, second)
 
 
-def softmax_slope(a: ArrayLike, t: ArrayLike) -> Array:
-    """The slope alone."""
-    return softmax_terms(a, t, curvature=False).slope
+def logistic_slope(a: Array, t: Array) -> Array:
+    """t - y alone, to steer a large fit's first steps. Unlike the terms, it loses a tiny slope."""
+    with np.errstate(over="ignore"):  # 1 / ∞ = 0 is the right answer
+        return t - 1.0 / (1.0 + np.exp(-a))
+
+
+def softmax_slope(a: Array, t: Array) -> Array:
+    """The same for softmax."""
+    return t - softmax(a)

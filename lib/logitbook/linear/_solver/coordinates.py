@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,12 @@ class Coordinates:
     free: NDArray[np.intp]
     basis: Basis | None = None
 
-    @property
+    @cached_property
     def n_vectors(self) -> int:
         """The number of rows of weights, pinned or not."""
         return math.prod(self.shape[:-1])
 
-    @property
+    @cached_property
     def share(self) -> float:
         """Taking this share of the rows' sum from each makes it zero, if one of them is pinned."""
         return (self.n_vectors - len(self.free)) / self.n_vectors

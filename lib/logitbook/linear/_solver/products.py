@@ -1,5 +1,6 @@
 """The sums of `hessian_sum`, arranged for BLAS. The tests hold them equal to that function's."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,19 @@ from numpy.typing import NDArray
 
 from logitbook._support.arrays import Array
 
-GRAM_ROWS = 1024  # so few scaled rows are still in the cache when BLAS reads them
+GRAM_ROWS = 2048  # so few scaled rows are still in the cache when BLAS reads them
 PAIR_ROWS = 192
 
 
 def weighted_gram(design: Array, weights: Array) -> Array:
     """Σ c φ φᵀ over the rows φ of a block."""
-    if weights.min() < 0:  # a likelihood that is not log-concave
-        return (design.T * weights) @ design
-    roots = np.sqrt(weights)[:, None]
-    total: Any = 0.0
-    for first in range(0, len(design), GRAM_ROWS):
-        scaled = design[first : first + GRAM_ROWS] * roots[first : first + GRAM_ROWS]
-        total += scaled.T @ scaled  # NumPy sees the symmetry, and computes half
-    return total
+    if len(design) > GRAM_ROWS:
+        parts = [slice(first, first + GRAM_ROWS) for first in range(0, len(design), GRAM_ROWS)]
+        return np.asarray(sum(weighted_gram(design[part], weights[part]) for part in parts))
+    scaled = design * np.sqrt(weights)[:, None]
+    total = scaled.T @ scaled  # NumPy sees the symmetry, and computes half
+    # A likelihood that is not log-concave has negative weights, which have no root.
+    return (design.T * weights) @ design if math.isnan(total[0, 0]) else total
 
 
 class PairSums:

@@ -90,7 +90,7 @@ def _direct_search(
     rows = replace(rows, basis=basis) if basis else rows
     sizes = rows.sizes()
     sizes = np.where(sizes == 0, np.sqrt(alpha), sizes)  # an empty column has only its prior
-    if not (sizes.min() > 1e-100 and sizes.max() < 1e100) or rows.table.is_half_precision:
+    if not all(1e-100 < size < 1e100 for size in sizes.tolist()) or rows.table.is_half_precision:
         return None, False
     error = ErrorFunction(likelihood, rows, coordinates, coordinates.precision(alpha))
     scale = np.concatenate([1 / sizes] * len(plain.free))
@@ -110,12 +110,11 @@ def _direct_search(
 def _without_offsets(rows: Rows) -> Basis | None:
     """A basis in which the bias absorbs any large offsets that a few rows reveal."""
     few = rows.read(slice(None, None, len(rows.codes) // 32 + 1)).design
-    ranges = np.abs(few - few[0]).max(axis=0)
-    far = OFFSET * ranges < np.abs(few[0])
-    shifted, ones = far & (ranges > 0), (few[0] == 1) & (ranges == 0)
-    if not (shifted.any() and ones.any()):
+    pairs = list(zip(few[0].tolist(), np.abs(few - few[0]).max(axis=0).tolist(), strict=True))
+    origin = [value if 0 < OFFSET * reach < abs(value) else 0.0 for value, reach in pairs]
+    if not any(origin) or (1, 0) not in pairs:  # no offset, or no column of ones
         return None
-    return basis_from_origin(np.where(shifted, few[0], 0.0), int(ones.argmax()))
+    return basis_from_origin(np.array(origin), pairs.index((1, 0)))
 
 
 def _newton(

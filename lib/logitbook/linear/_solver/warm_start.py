@@ -16,8 +16,8 @@ from logitbook.linear._solver.objective import ErrorFunction
 from logitbook.newton import cholesky, minimize
 
 MIN_ROWS = 10_000  # smaller fits are plain Newton from zero, as the book describes it
-START_SHARE = 1 / 32  # of the rows, to find the first point
-HESSIAN_SHARE = 1 / 8  # and for the Hessian that steers from there
+START_SHARE = 1 / 64  # of the rows, to find the first point
+HESSIAN_SHARE = 1 / 4  # and for the Hessian that steers from there
 ROWS_PER_WEIGHT = 10
 RARE_ROWS = 300  # so many of a rare class, or with a rare value, are kept in the smaller sample
 MAX_PASSES = 30
@@ -46,7 +46,8 @@ def warm_start(error: ErrorFunction, scale: Array, tolerance: float) -> Array:
 
 def _chances(rows: Rows, share: float, sizes: Array) -> Array:
     """Each row's chance to be sampled: ``share``, but more if few others could stand in for it."""
-    chances = np.maximum(share, RARE_ROWS / np.bincount(rows.codes).clip(1))[rows.codes]
+    codes = rows.codes.astype(np.intp)
+    chances = np.maximum(share, RARE_ROWS / np.bincount(codes).clip(1)).take(codes)
     if rows.counts is not None:
         chances = np.maximum(chances, share * rows.counts / rows.counts.mean())
     # A column is rare if a few rows hold nearly all its variation, as with a rare dummy.
