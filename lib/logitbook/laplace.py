@@ -23,7 +23,7 @@ MAX_ROUNDS = 12
 STEPS_PER_ROUND = 25
 MAX_STALLS = 2  # rounds that may end for want of a step that leads uphill
 # The most variables for each source of the curvature. From log_f alone it takes 10 D² calls.
-MAX_FROM_VALUES, MAX_FROM_GRADIENT, MAX_FROM_HESSIAN = 150, 1000, 4096
+MAX_FROM_VALUES, MAX_FROM_GRADIENT, MAX_FROM_HESSIAN = 200, 1000, 3000
 
 
 def log_normalizer(log_peak: float, log_det_precision: float, dimension: int) -> float:
@@ -97,7 +97,7 @@ def laplace_approximation(
     ConvergenceError
         If no mode is reached, or the density is not smooth there.
     ValueError
-        If D is above 150 with no derivatives, 1,000 with the gradient, or 4,096 with the Hessian.
+        If D is above 200 with no derivatives, 1,000 with the gradient, or 3,000 with the Hessian.
 
     Examples
     --------

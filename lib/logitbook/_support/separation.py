@@ -20,6 +20,15 @@ ON_BOUNDARY = 1e-14  # up to this it counts as lying on the boundary
 TOO_CLOSE = 1e-12  # and up to this, rounding may have decided the side
 SOLVER_SLACK = 1e-9  # what the linear programme cannot resolve
 MAX_ROUNDS = 200
+# The programme always has a solution, but at so tight a tolerance each method misses it now and
+# then. Whichever finds it, the answer is checked on every row.
+TIGHT = {"primal_feasibility_tolerance": SOLVER_SLACK / 10}
+SOLVERS = [
+    ("highs", TIGHT | {"presolve": False}),
+    ("highs", TIGHT),
+    ("highs-ipm", TIGHT),
+    ("highs", {}),
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,14 +137,14 @@ def _search(margins: Margins, noise: Array) -> Array | None:
     for _ in range(MAX_ROUNDS):
         # The direction is the difference of two non-negative vectors, whose sum is at most 1.
         limits = np.hstack([-constraints - noise, constraints - noise])
-        answer = linprog(
-            np.append(-total, total),
-            A_ub=np.vstack([limits, np.ones(2 * size)]),
-            b_ub=np.append(np.zeros(len(constraints)), 1.0),
-            # Undoing the presolve can break so tight a tolerance, and SciPy before 1.17 gives up.
-            options={"primal_feasibility_tolerance": SOLVER_SLACK / 10, "presolve": False},
-        )
-        if not answer.success:
+        programme = {
+            "c": np.append(-total, total),
+            "A_ub": np.vstack([limits, np.ones(2 * size)]),
+            "b_ub": np.append(np.zeros(len(constraints)), 1.0),
+        }
+        answers = (linprog(**programme, method=name, options=options) for name, options in SOLVERS)
+        answer = next((answer for answer in answers if answer.success), None)
+        if answer is None:
             break
         direction = answer.x[:size] - answer.x[size:]
         if -answer.fun <= SOLVER_SLACK or np.abs(direction).sum() < 0.9:

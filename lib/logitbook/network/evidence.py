@@ -23,7 +23,7 @@ from logitbook.network.symmetries import count_symmetries
 
 _FLATTEST = 1e-6  # a curvature below this share of the prior's is taken for none at all
 MAX_WEIGHTS = 1000
-MAX_WORK = 10**9  # rows × weights², the cost of one Hessian
+MAX_WORK = 10**8  # rows × weights × units, the cost of one Hessian
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,7 @@ def network_posterior(
     ConvergenceError
         If it does not end.
     ValueError
-        For more than 1,000 weights, or if rows × weights² is above 1e9.
+        For more than 1,000 weights, or if rows × weights × units is above 1e8.
 
     Examples
     --------
@@ -176,8 +176,8 @@ def network_posterior(
     remedy = "Use smaller layers: the Hessian has an entry for each pair of weights."
     require_within(len(net.weights), MAX_WEIGHTS, "The number of weights", remedy)
     task = TrainingTask(net.architecture, *check_data(net, X, t), alpha / beta)
-    work = len(task.X) * len(net.weights) ** 2
-    require_within(work, MAX_WORK, "Rows × weights²", "Use fewer rows, or smaller layers.")
+    work = len(task.X) * len(net.weights) * sum(net.architecture.sizes)
+    require_within(work, MAX_WORK, "Rows × weights × units", "Use fewer rows, or smaller layers.")
     mode, curvature = _mode(task, net.weights)
     magnitudes = checks.magnitudes(task.X, task.T, "linear")
     network = replace(
@@ -210,7 +210,8 @@ def _mode(task: TrainingTask, start: NDArray) -> tuple[NDArray, NDArray]:
         return *task.objective(w), hessian + task.alpha * np.eye(len(w))
 
     # Cheap steps get close. Newton's finish the job, because |A| is sensitive to the last digits.
-    near = task.descend(start.copy(), 500).path[-1]
+    # One of Newton's costs as much as a cheap one for each weight.
+    near = task.descend(start.copy(), max(500, 10 * len(start))).path[-1]
     search = newton.minimize(quadratic, near, tolerance=1e-8, value=lambda w: task.objective(w)[0])
     if not search.converged:
         raise ConvergenceError(

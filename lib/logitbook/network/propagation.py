@@ -73,20 +73,21 @@ def squared_error_hessian(
     _, z = forward(architecture, W, X)
     delta = backward(architecture, W, z, z[:, outputs] - T)
     hidden, hessian = _hidden_layers(architecture), np.empty((len(weights), len(weights)))
+    # For each hidden unit h′, and h″ Σₖ wₖⱼ δₖ: they are the same for every row of the Hessian.
+    slopes = [h.slope(z[:, units]) for units, h in hidden]
+    bends = [h.curvature(z[:, j]) * _sent_back(architecture, W, delta, j) for j, h in hidden]
+    da, dz, d_delta = np.zeros_like(z), np.zeros_like(z), np.zeros_like(z)
     for i, direction in enumerate(np.eye(len(weights))):
         dW = architecture.wiring.blocks(direction)
-        da, dz, d_delta = np.zeros_like(z), np.zeros_like(z), np.zeros_like(z)
         for layer, units in enumerate(architecture.wiring.layers[1:]):
             da[:, units] = z[:, : units.start] @ dW[layer].T + dz[:, : units.start] @ W[layer].T
             if units != outputs:
-                dz[:, units] = hidden[layer][1].slope(z[:, units]) * da[:, units]
+                dz[:, units] = slopes[layer] * da[:, units]
         d_delta[:, outputs] = da[:, outputs]
-        for units, h in reversed(hidden):
-            sent = _sent_back(architecture, W, delta, units)
+        for layer, (units, _) in reversed(list(enumerate(hidden))):
             d_sent = _sent_back(architecture, W, d_delta, units)
             d_sent += _sent_back(architecture, dW, delta, units)
-            d_delta[:, units] = h.curvature(z[:, units]) * da[:, units] * sent
-            d_delta[:, units] += h.slope(z[:, units]) * d_sent
+            d_delta[:, units] = bends[layer] * da[:, units] + slopes[layer] * d_sent
         hessian[i] = weight_gradient(architecture, d_delta, z)
         hessian[i] += weight_gradient(architecture, delta, dz)
     return (hessian + hessian.T) / 2

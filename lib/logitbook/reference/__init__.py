@@ -4,6 +4,7 @@ Nothing here imports the rest of the package: agreement means something only bet
 computations. Integrals and averages come with an estimate of their own error.
 """
 
+from logitbook.reference import plain
 from logitbook.reference.differences import finite_gradient, finite_hessian
 from logitbook.reference.estimate import Estimate
 from logitbook.reference.grid import GridPosterior, grid_posterior
@@ -22,5 +23,6 @@ __all__ = [
     "importance_sample",
     "log_joint",
     "log_quadrature",
+    "plain",
     "quadrature",
 ]

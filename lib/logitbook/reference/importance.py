@@ -1,16 +1,19 @@
 """The true posterior in any number of dimensions, by importance sampling."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logsumexp, softmax
-from scipy.stats import multivariate_t
 
-from logitbook.reference import batches
+from logitbook.reference import batches, proposals
 from logitbook.reference.estimate import Estimate
 
 _FEWEST_EFFECTIVE = 100  # with fewer, the standard error is itself unreliable
+_POOR_SHARE = 0.2  # of the draws: a proposal that is worth less is refitted
+_REFITS = 4
+_FEWEST_IN_ERROR = 10  # draws on which the standard error effectively rests
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,16 +78,19 @@ def importance_sample(
 
     .. math:: \int f(w)\, dw \approx \frac{1}{S} \sum_s \frac{f(w_s)}{q(w_s)}, \qquad w_s \sim q
 
-    q is Student's t with 4 + D degrees of freedom. Its tails are heavier than those of any
-    log-concave posterior, so the ratios are bounded and the standard errors hold. A poor centre
-    or covariance costs precision, not correctness, but a mode that q never visits is missed.
+    q is Student's t with 4 + D degrees of freedom, whose tails are heavier than those of any
+    log-concave posterior. If it is much narrower than f, a few rare draws carry the weight, and a
+    sample that lacks them understates its own error. So if the draws are worth under a
+    fifth of their number, q is given heavier tails, refitted to them, and drawn from afresh.
+    A mode that q never visits is missed.
 
     Parameters
     ----------
     log_f : callable
         Maps an (S, D) array of points to their S log densities, up to a constant.
     centre, covariance : array_like of shapes (D,) and (D, D)
-        The location and scale of q. The Laplace approximation is a good choice.
+        The location and scale of q. The Laplace approximation is a good choice. A softmax fit's
+        covariance leaves out the shifts of all classes together: their width is taken from log_f.
     n : int
         S, the number of draws.
     seed : int
@@ -93,6 +99,11 @@ def importance_sample(
     ------
     RuntimeError
         If the draws are worth fewer than 100 independent ones.
+
+    Warns
+    -----
+    UserWarning
+        If the standard errors rest on so few draws that they may be too small.
 
     Examples
     --------
@@ -110,21 +121,35 @@ def importance_sample(
         raise ValueError("centre and covariance must be finite.")
     if n < _FEWEST_EFFECTIVE:
         raise ValueError(f"n must be at least {_FEWEST_EFFECTIVE}, not {n}.")
-    try:
-        factor = np.linalg.cholesky(scale)
-    except np.linalg.LinAlgError:
-        raise ValueError(
-            "covariance must be positive definite, or the draws miss some directions altogether."
-        ) from None
-    # Drawing a round t and stretching it gives the same draws with any linear algebra library.
-    rng, freedom = np.random.default_rng(seed), 4 + size
-    draws = rng.standard_normal((n, size)) / np.sqrt(rng.chisquare(freedom, (n, 1)) / freedom)
-    log_q = multivariate_t(np.zeros(size), df=freedom).logpdf(draws) - np.log(np.diag(factor)).sum()
-    points = location + draws @ factor.T
-    sample = SampledPosterior(points, batches.log_densities(log_f, points) - log_q)
+    rng = np.random.default_rng(seed)
+    proposal = proposals.completed(log_f, location, scale)
+    draws, sample, highest = _weighted(log_f, proposal, n, rng)
+    poor = sample.effective_size < _POOR_SHARE * n
+    # Far from the peak, a refit would only chase the one best draw.
+    if poor and highest < np.ravel(log_f(location[None]))[0] + 10 * size:
+        for _ in range(_REFITS):
+            proposal = proposal.refitted(draws, sample.log_ratios)
+            draws, sample, _ = _weighted(log_f, proposal, n, rng)
     if sample.effective_size < _FEWEST_EFFECTIVE:
         raise RuntimeError(
             f"The {n} draws are worth only {sample.effective_size:.0f} independent ones, too few "
             "to trust. Move centre and covariance closer to those of f, or raise n."
         )
+    squares = sample.probabilities**2
+    if poor and squares.sum() ** 2 < _FEWEST_IN_ERROR * squares @ squares:
+        warnings.warn(
+            f"The {n} draws are worth {sample.effective_size:.0f} independent ones, and a handful "
+            "decide the standard errors, which may be several times too small. Raise n, or move "
+            "centre and covariance closer to those of f.",
+            stacklevel=2,
+        )
     return sample
+
+
+def _weighted(
+    log_f: batches.PointFunction, proposal: proposals.Proposal, n: int, rng: np.random.Generator
+) -> tuple[NDArray, SampledPosterior, float]:
+    """The draws, the sample that they make, and the greatest ln f among them."""
+    draws, points, log_q = proposal.draw(n, rng)
+    heights = batches.log_densities(log_f, points)
+    return draws, SampledPosterior(points, heights - log_q), heights.max()
