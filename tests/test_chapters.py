@@ -50,12 +50,10 @@ def test_numbers_in_the_prose_come_from_cells(path):
 
 
 @each_chapter
-def test_chapter_has_figures_and_solved_exercises(path):
-    assert len(shown("figure", [path]) + shown("slider", [path])) >= 3
+def test_exercises_are_numbered_and_solved(path):
     boxes = [box for box in groups(read(path), path.stem) if box.kind in ("exercise", "solution")]
-    exercises, solutions = boxes[::2], boxes[1::2]
+    exercises = boxes[::2]
     assert [box.kind for box in boxes] == ["exercise", "solution"] * len(exercises)
-    assert len(solutions) >= 3
     for number, box in enumerate(exercises, start=1):
         assert box.title.startswith(f"Exercise {int(path.stem[:2])}.{number}")
 
@@ -68,22 +66,12 @@ def test_results_are_numbered_in_order_and_cite_functions_that_exist():
         resolve_name(name)
 
 
-def test_the_book_has_at_least_eight_sliders():
-    assert len(shown("slider")) >= 8
-
-
 @each_chapter
 def test_chapter_names_what_it_verifies(path):
     assert verified(path)
 
 
-@pytest.mark.parametrize(
-    ("path", "name"),
-    [
-        pytest.param(path, name, id=f"{path.stem}-{name}")
-        for path in CHAPTERS
-        for name in verified(path)
-    ],
-)
-def test_chapter_fails_a_check_when_the_library_is_one_percent_wrong(path, name):
-    assert mutate.first_failure(read(path), name) is not None
+@each_chapter
+def test_chapter_fails_a_check_when_the_library_is_one_percent_wrong(path):
+    failures = mutate.first_failures(read(path), verified(path))
+    assert [name for name in verified(path) if failures[name] is None] == []

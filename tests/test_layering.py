@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -82,3 +83,41 @@ def test_importing_the_package_loads_nothing_heavy():
 
 def test_the_package_offers_its_names_and_modules_before_they_are_loaded():
     loaded_by("import logitbook as lb; assert {*lb.__all__} < {*dir(lb)}; lb.links.sigmoid")
+
+
+def library_files():
+    """By dotted name. The symbolic package has a layering of its own."""
+    for path in FILES:
+        parts = path.relative_to(LIB).with_suffix("").parts
+        if "symbolic" not in parts:
+            yield ".".join(parts).removesuffix(".__init__"), ".".join(parts[:-1]), path
+
+
+def test_no_imports_form_a_cycle():
+    modules = {name: (package, path) for name, package, path in library_files()}
+    needs = {
+        name: {
+            dotted if dotted in modules else dotted.rpartition(".")[0]
+            for dotted in imported(path.read_text("utf-8"), package)
+        }
+        for name, (package, path) in modules.items()
+    }
+    assert "logitbook.newton" in needs["logitbook.laplace"]
+    TopologicalSorter(needs).prepare()  # raises at a cycle
+
+
+def test_no_module_uses_anothers_private_names():
+    found = []
+    for name, _, path in library_files():
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        own |= {"_replace", "_fields", "_getframe", "_repr_html_"}  # public, despite their looks
+        for node in nodes:
+            if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":
+                used = [node.attr]
+            elif isinstance(node, ast.ImportFrom):
+                used = [a.name for a in node.names if not (path.parent / f"{a.name}.py").exists()]
+            else:
+                continue
+            found += [(name, x) for x in used if x[0] == "_" and x[-2:] != "__" and x not in own]
+    assert found == []

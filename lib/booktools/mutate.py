@@ -1,58 +1,142 @@
-"""Make one library result 1% wrong, and see whether a chapter's checks notice."""
+"""Make a library result 1% wrong, and see whether a chapter's checks notice.
+
+Until a chapter first uses the result, the spoilt run is the same as a sound one. So one process
+runs the chapter soundly, and forks at each first use: the copy gets the wrong result and goes on
+until a check fails. Where there is no fork, each name has a whole run of its own.
+"""
 
 import copy
 import dataclasses
-import inspect
 import math
+import multiprocessing
+import os
 import sys
-from collections.abc import Iterator
-from functools import cached_property
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from types import FunctionType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
-from nbclient.exceptions import CellExecutionError
+from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 
 from booktools import notebooks
 
 FACTOR = 1.01
 CHECKERS = ("logitbook.symbolic", "logitbook.reference", "logitbook.figures")
-PRELUDE = """
-import booktools.mutate, logitbook.figures, matplotlib.pyplot
-booktools.mutate.spoil({name!r})
-# Drawing is slow, and checks nothing.
-logitbook.figures.show = logitbook.figures.slider = lambda *a, **k: matplotlib.pyplot.close("all")
-"""
+CAN_FORK = sys.platform == "linux"  # on macOS the system's libraries do not survive it
 
 
-def first_failure(notebook: NotebookNode, name: str) -> str | None:
-    """Run the chapter with `name` spoilt. The message of the check that fails, if one does.
+def first_failures(notebook: NotebookNode, names: Sequence[str]) -> dict[str, str | None]:
+    """For each name, the message of the check that fails when it is spoilt, if one does.
 
     Any other error is raised: a chapter that crashes has not checked anything.
     """
-    try:
-        notebooks.run(notebook, notebooks.ROOT / "chapters", prelude=PRELUDE.format(name=name))
-    except CellExecutionError as error:
-        if error.ename not in _errors_of_checks():
-            raise
-        return f"{error.ename}: {error.evalue}"
-    return None
+    as_python = TransformerManager().transform_cell
+    cells = [as_python(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
+    context: Any = multiprocessing.get_context("forkserver" if CAN_FORK else "spawn")
+    context.set_forkserver_preload([__name__, *CHECKERS, "scipy.stats"])  # imported once for all
+    failures: dict[str, str | None] = dict.fromkeys(names)
+    for group in [names] if CAN_FORK else [[name] for name in names]:
+        reader, writer = context.Pipe(duplex=False)
+        process = context.Process(target=_Trial(group, writer).run, args=(cells,))
+        process.start()
+        writer.close()
+        try:
+            failures.update(_verdicts(reader))
+        finally:
+            process.kill()
+            process.join()
+    return failures
 
 
-def spoil(name: str) -> None:
-    """From now on the named function, method or property gives the chapter wrong results.
+def _verdicts(reader: Connection) -> Iterator[tuple[str, str | None]]:
+    while True:
+        if not reader.poll(notebooks.CELL_TIMEOUT):
+            raise TimeoutError("The chapter hangs.")
+        name, message, crash = reader.recv()
+        if crash:
+            raise RuntimeError(f"With {name or 'nothing'} spoilt, the chapter crashed:\n{crash}")
+        if name is None:
+            return
+        yield name, message
+
+
+class _Trial:
+    """One run of a chapter. It reports (name, failed check, crash), and lastly a name of None."""
+
+    def __init__(self, names: Sequence[str], reports: Connection) -> None:
+        self.waiting, self.reports = set(names), reports
+        self.spoilt: str | None = None
+
+    def run(self, cells: list[str]) -> None:
+        import matplotlib.pyplot as plt
+
+        import logitbook.figures
+        from logitbook.symbolic import DerivationError
+
+        def discard(*args: object, **options: object) -> None:
+            plt.close("all")
+
+        plt.switch_backend("Agg")
+        os.chdir(notebooks.ROOT / "chapters")
+        sys.stdout = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
+        # Drawing is slow, and checks nothing.
+        logitbook.figures.show = logitbook.figures.slider = discard
+        namespace = {"__name__": "__main__", "display": lambda *shown: None}
+        try:
+            for name in self.waiting:
+                _intercept(name, self.is_spoilt)
+            for cell in cells:
+                exec(cell, namespace)
+        except Exception as error:
+            if self.spoilt and isinstance(error, AssertionError | DerivationError):
+                self._finish(f"{type(error).__name__}: {error}")
+            self._finish(None, traceback.format_exc())
+        self._finish(None)
+
+    def is_spoilt(self, name: str) -> bool:
+        """Called whenever the chapter uses a name. At the first use, the runs part."""
+        if self.spoilt is None and name in self.waiting:
+            self.waiting.remove(name)
+            if self.waiting and (copy_id := os.fork()):
+                if os.waitpid(copy_id, 0)[1]:
+                    raise RuntimeError(f"The run with {name} spoilt has died.")
+            else:  # the last name needs no copy
+                self.spoilt = name
+        return name == self.spoilt
+
+    def _finish(self, message: str | None, crash: str | None = None) -> NoReturn:
+        self.reports.send((self.spoilt, message, crash))
+        if self.spoilt and not self.waiting:
+            self.reports.send((None, None, None))
+        os._exit(0)
+
+
+def _intercept(name: str, is_spoilt: Callable[[str], bool]) -> None:
+    """From now on the named function, method or property can give the chapter wrong results.
 
     The library's own calls still get the right ones, or a fit would break before any check ran.
     """
+
+    def spoilt(function: Any) -> Any:
+        @wraps(function)
+        def wrong(*args: Any, **kwargs: Any) -> Any:
+            result = function(*args, **kwargs)
+            return scaled(result) if _is_outside(sys._getframe(1)) and is_spoilt(name) else result
+
+        return wrong
+
     owner, _, attribute = name.rpartition(".")
-    function = inspect.getattr_static(resolve_name(owner), attribute)
+    function = resolve_name(name)
     if isinstance(function, property | cached_property):
         getter = function.fget if isinstance(function, property) else function.func
-        setattr(resolve_name(owner), attribute, property(_spoilt(getter)))
+        setattr(resolve_name(owner), attribute, property(spoilt(getter)))
     elif isinstance(function, FunctionType):
-        wrong = _spoilt(function)
+        wrong = spoilt(function)
         setattr(resolve_name(owner), attribute, wrong)
         for module_name, module in list(sys.modules.items()):
             if module_name.startswith("logitbook") and vars(module).get(attribute) is function:
@@ -61,14 +145,9 @@ def spoil(name: str) -> None:
         raise TypeError(f"{name} is not a function, a method or a property.")
 
 
-def _spoilt(function: Any) -> Any:
-    def wrong(*args: Any, **kwargs: Any) -> Any:
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        inside = caller.startswith("logitbook") and not caller.startswith(CHECKERS)
-        result = function(*args, **kwargs)
-        return result if inside else scaled(result)
-
-    return wrong
+def _is_outside(frame: Any) -> bool:
+    caller = frame.f_globals.get("__name__", "")
+    return not caller.startswith("logitbook") or caller.startswith(CHECKERS)
 
 
 def scaled(result: Any) -> Any:
@@ -92,12 +171,3 @@ def _scaled_reals(result: Any) -> Any:
     if isinstance(result, Iterator):
         return map(_scaled_reals, result)
     return result
-
-
-def _errors_of_checks() -> set[str]:
-    from logitbook.symbolic import DerivationError
-
-    kinds: list[type] = [AssertionError, DerivationError]
-    for kind in kinds:
-        kinds += kind.__subclasses__()
-    return {kind.__name__ for kind in kinds}

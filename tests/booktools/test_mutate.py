@@ -2,10 +2,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_code_cell, new_notebook
 
-from booktools.mutate import first_failure, scaled
+from booktools import mutate
+from booktools.mutate import first_failures, scaled
 
 NAME = "logitbook.with_bias"
 
@@ -15,17 +15,37 @@ def chapter(line):
     return new_notebook(cells=[new_code_cell(setup), new_code_cell(line)])
 
 
-def test_a_tight_check_notices():
-    assert first_failure(chapter("assert one == 1, one"), NAME) == "AssertionError: 1.01"
+def test_only_a_tight_check_notices_and_each_name_is_spoilt_alone():
+    loose, tight = "logitbook.links.sigmoid", "logitbook.links.normal_cdf"
+    lines = [
+        "half, other = lb.links.sigmoid(0), lb.links.normal_cdf(0)",
+        "assert abs(half - 0.5) < 0.1",
+        "assert (one, other) == (1, 0.5), f'{one} {other}'",
+    ]
+    assert first_failures(chapter("\n".join(lines)), [NAME, loose, tight]) == {
+        NAME: "AssertionError: 1.01 0.5",
+        loose: None,
+        tight: "AssertionError: 1.0 0.505",
+    }
 
 
-def test_a_loose_check_does_not():
-    assert first_failure(chapter("assert abs(one - 1) < 0.1"), NAME) is None
+def test_it_works_without_fork(monkeypatch):
+    monkeypatch.setattr(mutate, "CAN_FORK", False)
+    assert first_failures(chapter("assert one == 1, one"), [NAME]) == {NAME: "AssertionError: 1.01"}
 
 
-def test_a_crash_is_not_a_check():
-    with pytest.raises(CellExecutionError, match="KeyError"):
-        first_failure(chapter("{1.0: 'right'}[one]"), NAME)
+def test_a_name_that_is_never_used_fails_no_check():
+    unused = "logitbook.links.sigmoid"
+    assert first_failures(chapter("assert one == 1"), [NAME, unused])[unused] is None
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [("{1.0: 'right'}[one]", [NAME]), ("assert False", ["logitbook.links.sigmoid"])],
+)
+def test_a_crash_or_a_check_that_fails_anyway_does_not_count(line, names):
+    with pytest.raises(RuntimeError, match="KeyError|With nothing spoilt"):
+        first_failures(chapter(line), names)
 
 
 def test_reals_and_counts_are_scaled_but_not_labels():

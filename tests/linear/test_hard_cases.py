@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import logitbook as lb
+from logitbook.datasets import load_penguins
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -194,3 +195,13 @@ def test_exact_values_with_an_offset_are_not_rounding(fit, x):
 def test_a_variance_beyond_float64_is_refused(fit):
     with pytest.raises(ValueError, match="column 1 .*Rescale"):
         fit(lb.with_bias(1e-200 * X), T)
+
+
+@pytest.mark.parametrize("degree", [4, 5, 6])
+def test_polynomials_in_raw_units_are_fitted(degree):
+    """The first method of the linear programme fails on some of these, whatever SciPy's version."""
+    penguins, rng = load_penguins(), np.random.default_rng(degree)
+    for rows in rng.integers(333, size=(10, 333)):
+        x, t = penguins["body_mass_g"][rows].astype(float), penguins["sex"][rows]
+        raw, standard = (np.vander(v, degree + 1) for v in (x, (x - x.mean()) / x.std()))
+        assert lb.fit_logistic(raw, t).bic == pytest.approx(lb.fit_logistic(standard, t).bic)

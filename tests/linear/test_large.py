@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import logitbook as lb
-from logitbook.linear._solver import warm_start
+from logitbook.linear._solver import search, warm_start
 
 N = 30_000
 
@@ -86,3 +86,18 @@ def test_the_design_is_never_copied(form, tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < size / 2
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_an_offset_takes_the_direct_road(fit, alpha, monkeypatch):
+    design, t, _ = problem(fit, "plain")
+    design[:, 1] += 1e9
+    with monkeypatch.context() as patch:
+        patch.setattr(search, "_without_offsets", lambda rows: None)
+        careful = fit(design, t, alpha=alpha)
+    monkeypatch.setattr(search, "_require_optimum", None)
+    direct = fit(design, t, alpha=alpha)
+    assert_allclose(direct.predict_proba(design), careful.predict_proba(design), atol=1e-9)
+    assert_allclose(direct.standard_errors, careful.standard_errors, rtol=1e-7)
+    scaled = design[:5] * 0.3  # no longer a column of ones
+    assert_allclose(direct.predict_proba(scaled), careful.predict_proba(scaled), atol=1e-9)

@@ -32,7 +32,6 @@ def test_a_confident_softmax_row_keeps_its_small_terms():
     assert_allclose([value, *slope, *curvature[0]], [-tiny, tiny, -tiny, -tiny, tiny], rtol=1e-13)
 
 
-# The last two shapes take the Hessian's two routes: one product for all pairs, and one for each.
 @pytest.mark.parametrize(
     ("terms", "shape"),
     [(logistic_terms, (3,)), (probit_terms, (3,))]

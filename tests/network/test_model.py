@@ -45,7 +45,9 @@ def symbolic_loss(architecture, w, x, t):
 @pytest.mark.parametrize("wiring", WIRINGS)
 @pytest.mark.parametrize("output", ["linear", "sigmoid", "softmax"])
 @pytest.mark.parametrize("activation", UNITS)
-def test_backpropagation_agrees_with_sympy_and_finite_differences(activation, output, wiring):
+def test_backpropagation_agrees_with_a_symbolic_loss_and_finite_differences(
+    activation, output, wiring
+):
     architecture, rng = WIRINGS[wiring](activation, output), np.random.default_rng(1)
     net = Network(architecture, rng.normal(0.3, 0.7, architecture.n_weights))
     X, T = rng.normal(size=(12, 2)), rng.dirichlet([1, 1], size=12)
@@ -54,9 +56,11 @@ def test_backpropagation_agrees_with_sympy_and_finite_differences(activation, ou
 
     w, x, t = sp.symbols(f"w:{architecture.n_weights}"), sp.symbols("x:2"), sp.symbols("t:2")
     E = symbolic_loss(architecture, w, x, t)
-    formulas = [E, *(E.diff(w_i) for w_i in w)]
-    exact = sp.lambdify([w, x, t], formulas, "math", cse=True, docstring_limit=0)
-    expected = np.sum([exact(net.weights, *row) for row in zip(X, T, strict=True)], axis=0)
+    # A complex step gives each derivative to rounding: Im E(w + ih) = h E′(w), with no difference.
+    loss = sp.lambdify([w, x, t], E, "numpy", cse=True, docstring_limit=0)
+    steps = net.weights + 1e-30j * np.eye(len(w))
+    sums = loss(steps.T[:, :, None], X.T, T.T).sum(axis=1)
+    expected = [sums[0].real, *(1e30 * sums.imag)]
     np.testing.assert_allclose([result.loss, *result.gradient], expected, atol=1e-11, rtol=0)
 
     numeric = finite_gradient(lambda v: backpropagate(net.with_weights(v), X, T).loss, net.weights)

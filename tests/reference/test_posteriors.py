@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.stats import multivariate_normal, norm
+from sklearn.datasets import load_iris
 
+import logitbook as lb
 from logitbook.datasets import make_linear
 from logitbook.reference import grid_posterior, importance_sample, log_joint
 
@@ -90,3 +93,36 @@ def test_a_hopeless_proposal_is_an_error():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("alpha", [0.5, [1e-6, 2.0], [0, 2.0], 0])
+def test_a_softmax_fit_and_its_text_labels_serve_as_they_are(alpha):
+    x, t = make_linear(300, [[0, 0], [0.5, 1], [-0.5, -1]])
+    design, labels = lb.with_bias(x), np.array(["low", "mid", "high"])[t]
+    fit = lb.fit_softmax(design, labels, alpha=alpha)
+    p = importance_sample(
+        log_joint(design, labels, alpha, model="softmax"), fit.weights, fit.covariance, n=4000
+    )
+    contrast = p.expectation(lambda w: w[:, 3] - w[:, 1])
+    assert contrast.value == pytest.approx(fit.weights[1, 1] - fit.weights[0, 1], rel=0.05)
+    if np.all(alpha):
+        assert p.log_normalizer.value == pytest.approx(fit.log_evidence(), abs=0.06)
+
+
+def test_labels_take_the_order_of_classes_or_of_their_categories():
+    design, w = [[1.0, 0.0], [1.0, 1.0], [1.0, 3.0]], [0.2, -0.7]
+    expected = log_joint(design, [0, 1, 1], 1)(w)
+    assert log_joint(design, ["no", "yes", "yes"], 1)(w) == expected
+    assert log_joint(design, [7, -1, -1], 1, classes=[7, -1])(w) == expected
+    assert log_joint(design, pd.Categorical(["z", "a", "a"], ["z", "a"]), 1)(w) == expected
+
+
+@pytest.mark.filterwarnings("ignore:.*a handful decide")
+def test_the_standard_errors_hold_where_laplace_is_far_too_narrow():
+    X, t = load_iris(return_X_y=True)
+    design = lb.with_bias((X - X.mean(axis=0)) / X.std(axis=0))[::3]
+    fit = lb.fit_softmax(design, t[::3], alpha=0.03)
+    log_f = log_joint(design, t[::3], 0.03, model="softmax")
+    runs = [importance_sample(log_f, fit.weights, fit.covariance, n=8000, seed=s) for s in range(8)]
+    values, errors = np.transpose([(p.log_normalizer.value, p.log_normalizer.error) for p in runs])
+    assert values.std(ddof=1) < 1.7 * errors.mean() < 0.06

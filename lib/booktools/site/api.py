@@ -11,6 +11,10 @@ from sphinx.application import Sphinx
 
 PACKAGES = {
     "logitbook": "Fitting and prediction",
+    "logitbook.linear": "Likelihoods, and what a fit returns",
+    "logitbook.links": "Links",
+    "logitbook.newton": "Newton's method",
+    "logitbook.laplace": "The Laplace approximation",
     "logitbook.estimators": "Estimators for scikit-learn",
     "logitbook.network": "Networks",
     "logitbook.datasets": "Data sets",
@@ -22,7 +26,7 @@ PACKAGES = {
 BACK_LINK = re.compile(r'(id="([\w.]+)">\s*<a class="viewcode-back" href="[^#]*#)[^"]*')
 # What a newcomer needs first. The rest follows alphabetically, and the errors last.
 FIRST = (
-    *("with_bias", "fit_logistic", "fit_probit", "fit_softmax", "Fit"),
+    *("with_bias", "fit_logistic", "fit_probit", "fit_softmax", "Fit", "fit_linear"),
     *("laplace_approximation", "Laplace", "fit_network", "Derivation", "define", "figure"),
 )
 
@@ -71,7 +75,10 @@ def keep_colons(app: object, kind: str, name: str, *rest: Any) -> None:
 def hide_private_arguments(app: object, *rest: Any) -> tuple[str, str] | None:
     """A dataclass lists its private fields among its arguments."""
     signature, returns = rest[-2:]
-    return signature and (re.sub(r", _\w+=\w+", "", signature), returns)
+    return signature and (
+        re.sub(r", (_\w+|trained_on)(=TrainedOn\(.*?\)|=\w+)?", "", signature),
+        returns,
+    )
 
 
 def mend_back_links(app: Sphinx, page: str, template: str, context: dict, tree: object) -> None:
@@ -89,13 +96,12 @@ def mend_back_links(app: Sphinx, page: str, template: str, context: dict, tree: 
 
 @cache
 def _public() -> dict[int, str]:
-    """The first name of each public function or class, and of what they return, by identity."""
+    """The first name of each public thing, and of what the functions return, by identity."""
     names: dict[int, str] = {}
     for module in map(import_module, PACKAGES):
         for name in getattr(module, "__all__", []):
-            if callable(thing := getattr(module, name)):
-                names.setdefault(id(thing), f"{module.__name__}.{name}")
-    for thing in map(resolve_name, list(names.values())):
+            names.setdefault(id(getattr(module, name)), f"{module.__name__}.{name}")
+    for thing in filter(inspect.isfunction, map(resolve_name, list(names.values()))):
         kind = inspect.get_annotations(thing).get("return")
         if inspect.isclass(kind) and kind.__module__.startswith("logitbook"):
             names.setdefault(id(kind), f"{kind.__module__}.{kind.__name__}")
@@ -103,8 +109,12 @@ def _public() -> dict[int, str]:
 
 
 def _home(name: str) -> str:
-    """The package in which a thing is defined, whichever exports it."""
-    return max(filter(resolve_name(name).__module__.startswith, PACKAGES), key=len)
+    """The first package that exports a thing, but a network's functions stay with the networks."""
+    defined = getattr(resolve_name(name), "__module__", "")
+    return max(
+        filter((defined if defined.startswith("logitbook.network") else name).startswith, PACKAGES),
+        key=len,
+    )
 
 
 def _rank(name: str) -> tuple[int, bool, str]:
@@ -135,6 +145,8 @@ def _entry(name: str) -> str:
         directive = f"autoclass:: {signature}\n   :members:\n   :inherited-members: {bases}"
     elif inspect.ismodule(thing):
         directive = f"automodule:: {name}\n   :members:"
-    else:
-        directive = f"{'autofunction' if callable(thing) else 'autodata'}:: {attribute}"
+    elif callable(thing):
+        directive = f"autofunction:: {attribute}"
+    else:  # a constant has no docstring of its own, and its value says what it is
+        directive = f"py:data:: {attribute}\n   :value: {thing!r}"
     return f"```{{eval-rst}}\n.. currentmodule:: {module}\n\n.. {directive}\n```"

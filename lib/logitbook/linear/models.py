@@ -122,7 +122,7 @@ class SoftmaxLikelihood(Likelihood):
         )
 
 
-#: Logistic regression, as a `Likelihood`.
+# Logistic regression, as a `Likelihood`.
 LOGISTIC = Likelihood(
     "logistic",
     likelihoods.logistic_terms,
@@ -131,9 +131,9 @@ LOGISTIC = Likelihood(
     mackay=partial(predictive.logistic_predictive, method="mackay"),
     slope=likelihoods.logistic_slope,
 )
-#: Probit regression.
+# Probit regression.
 PROBIT = Likelihood("probit", likelihoods.probit_terms, normal_cdf, predictive.probit_predictive)
-#: Softmax regression, whose terms take activations and one-of-K targets of shape (N, K).
+# Softmax regression, whose terms take activations and one-of-K targets of shape (N, K).
 SOFTMAX = SoftmaxLikelihood(
     "softmax",
     likelihoods.softmax_terms,

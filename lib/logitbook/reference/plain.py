@@ -10,18 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, log_softmax
 
-Derivatives = tuple[float, NDArray, NDArray]
 
-
-def logistic(w: NDArray, design: NDArray, t: NDArray) -> Derivatives:
+def logistic_error(w: NDArray, design: NDArray, t: NDArray) -> tuple:
     """-ln L, its gradient and its Hessian, for targets t of 0 or 1."""
     a = design @ w
-    y = expit(a)
+    y = expit(a)  # σ(a)
     error = -np.sum(t * log_expit(a) + (1 - t) * log_expit(-a))
     return error, design.T @ (y - t), design.T * (y * (1 - y)) @ design
 
 
-def softmax(w: NDArray, design: NDArray, t: NDArray) -> Derivatives:
+def softmax_error(w: NDArray, design: NDArray, t: NDArray) -> tuple:
     """The same for one-of-K targets t. w holds one class's weights after another."""
     K = t.shape[1]
     log_y = log_softmax(design @ w.reshape(K, -1).T, axis=1)
@@ -34,17 +32,17 @@ def softmax(w: NDArray, design: NDArray, t: NDArray) -> Derivatives:
     return -np.sum(t * log_y), ((y - t).T @ design).ravel(), hessian
 
 
-def fit(model: Callable, design: NDArray, t: NDArray, alpha: float) -> tuple:
+def fit(data_error: Callable, design: NDArray, t: NDArray, alpha: float) -> tuple:
     """The mode, the covariance and the log evidence, under the prior N(0, I/α)."""
 
-    def E(w: NDArray) -> Derivatives:
-        error, gradient, hessian = model(w, design, t)
+    def E(w: NDArray) -> tuple:
+        error, gradient, hessian = data_error(w, design, t)
         return error + alpha / 2 * w @ w, gradient + alpha * w, hessian + alpha * np.eye(len(w))
 
     w = np.zeros(design.shape[1] * np.size(t[0]))
     for _ in range(100):
         error, gradient, A = E(w)
-        step = -np.linalg.solve(A, gradient)  # Newton's step
+        step = -np.linalg.solve(A, gradient)
         if np.abs(step).max() < 1e-9:
             log_evidence = -error + len(w) / 2 * np.log(alpha) - np.linalg.slogdet(A)[1] / 2
             return w + step, np.linalg.inv(A), log_evidence

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from scipy.stats import multivariate_t, norm
 
 from logitbook.reference import batches
 
@@ -28,6 +27,8 @@ class Proposal:
 
     def draw(self, n: int, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
         """Return n draws, the same without their parts along ``flat``, and ln q for those."""
+        from scipy.stats import multivariate_t, norm  # slow to import, and only this needs it
+
         size, factor = len(self.centre), np.linalg.cholesky(self.scale)
         # Drawing a round t and stretching it gives the same draws with any linear algebra library.
         freedom = self.freedom or 4 + size
