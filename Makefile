@@ -13,7 +13,8 @@ test: $(VENV)
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(PY) -m pytest -n auto
+	$(PY) -m compileall -q lib
+	$(PY) -m pytest -n auto --dist worksteal
 	$(PY) -m pytest -n auto --dist loadscope --nbval chapters homework
 
 test-site: book

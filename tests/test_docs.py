@@ -23,3 +23,11 @@ def test_links_to_files_are_not_broken(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]+)', prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_examples_of_fitting_a_table_run(capsys):
+    page, names = (ROOT / "docs" / "regression.md").read_text("utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert "each against Adelie" in capsys.readouterr().out
+    assert names["counted"].weights[1] == pytest.approx(2.234, abs=1e-3)

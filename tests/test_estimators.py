@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy import sparse
 from scipy.special import expit, ndtr
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -28,7 +29,11 @@ MODELS = pytest.mark.parametrize(
 @pytest.mark.parametrize("alpha", [1.0, "evidence"])
 @pytest.mark.filterwarnings("ignore:The evidence is still rising")
 def test_scikit_learns_own_checks(estimator, alpha):
-    results = check_estimator(estimator(alpha), on_skip=None)  # raises at the first failure
+    # For two-class models, version 1.6 relabels the two tables that this check compares unalike.
+    broken = sklearn.__version__.startswith("1.6.") and estimator is ProbitRegression
+    excused = {"check_sample_weight_equivalence_on_dense_data": "its own fault"} if broken else None
+    # It raises at the first failure.
+    results = check_estimator(estimator(alpha), expected_failed_checks=excused, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
 
 

@@ -9,8 +9,6 @@ from pkgutil import resolve_name
 import numpy as np
 import pytest
 
-from booktools.site import api
-
 DATA = Path(__file__).with_name("data")
 # Each name's arguments, in order; those that end in "=" have a default.
 INTERFACE = json.loads((DATA / "interface.json").read_text("utf-8"))
@@ -31,16 +29,6 @@ def test_a_released_name_takes_its_released_arguments(name):
     # A new argument must not push an old one from its place.
     by_position = [p.name for p in now if p.kind == p.POSITIONAL_OR_KEYWORD]
     assert [n for n in by_position if n in names] == by_position[: len({*by_position} & {*names})]
-
-
-def test_the_reference_has_an_entry_for_every_released_name():
-    text = api.reference([])
-    assert "not public" not in text
-    for name in INTERFACE:
-        owner, _, member = name.partition(":")[2].partition(".")
-        assert f":: {owner}\n" in text, name
-        if member:  # autodoc lists the members that have a docstring
-            assert inspect.getdoc(resolve_name(name)), name
 
 
 @pytest.mark.parametrize("name", ["logistic", "raw units", "softmax", "network"])

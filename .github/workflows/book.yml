@@ -30,6 +30,21 @@ jobs:
           cache: pip
       - run: make test
 
+  lowest:
+    name: Lowest dependencies ${{ matrix.except }}
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        except: ["", "scipy==1.16.3"]  # the second is Colab's
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install uv
+      - run: .ci/lowest ${{ matrix.except }}
+
   newest:
     name: Newest dependencies
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'

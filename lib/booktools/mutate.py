@@ -8,7 +8,6 @@ until a check fails. Where there is no fork, each name has a whole run of its ow
 import copy
 import dataclasses
 import math
-import multiprocessing
 import os
 import sys
 import traceback
@@ -23,11 +22,10 @@ import numpy as np
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 
-from booktools import notebooks
+from booktools import forking, notebooks
 
 FACTOR = 1.01
 CHECKERS = ("logitbook.symbolic", "logitbook.reference", "logitbook.figures")
-CAN_FORK = sys.platform == "linux"  # on macOS the system's libraries do not survive it
 
 
 def first_failures(notebook: NotebookNode, names: Sequence[str]) -> dict[str, str | None]:
@@ -37,10 +35,9 @@ def first_failures(notebook: NotebookNode, names: Sequence[str]) -> dict[str, st
     """
     as_python = TransformerManager().transform_cell
     cells = [as_python(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
-    context: Any = multiprocessing.get_context("forkserver" if CAN_FORK else "spawn")
-    context.set_forkserver_preload([__name__, *CHECKERS, "scipy.stats"])  # imported once for all
+    context = forking.context()
     failures: dict[str, str | None] = dict.fromkeys(names)
-    for group in [names] if CAN_FORK else [[name] for name in names]:
+    for group in [names] if forking.CAN_FORK else [[name] for name in names]:
         reader, writer = context.Pipe(duplex=False)
         process = context.Process(target=_Trial(group, writer).run, args=(cells,))
         process.start()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from booktools import mutate
+from booktools import forking
 from booktools.mutate import first_failures, scaled
 
 NAME = "logitbook.with_bias"
@@ -30,7 +30,7 @@ def test_only_a_tight_check_notices_and_each_name_is_spoilt_alone():
 
 
 def test_it_works_without_fork(monkeypatch):
-    monkeypatch.setattr(mutate, "CAN_FORK", False)
+    monkeypatch.setattr(forking, "CAN_FORK", False)
     assert first_failures(chapter("assert one == 1, one"), [NAME]) == {NAME: "AssertionError: 1.01"}
 
 

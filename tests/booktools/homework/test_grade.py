@@ -37,7 +37,7 @@ def read_csv(path):
 
 
 @pytest.fixture
-def batch(tmp_path, data, hand_in):
+def batch(tmp_path, data, hand_in, real_kernels):
     work, good = tmp_path / "week 1", notebooks.read(data / "answered-in-format-1.ipynb")
     hand_in(work / ZOE, good)
     hand_in(work / "loop", good, {"answer-1-2": ENDLESS})
