@@ -76,7 +76,7 @@ def hide_private_arguments(app: object, *rest: Any) -> tuple[str, str] | None:
     """A dataclass lists its private fields among its arguments."""
     signature, returns = rest[-2:]
     return signature and (
-        re.sub(r", (_\w+|trained_on)(=TrainedOn\(.*?\)|=\w+)?", "", signature),
+        re.sub(r", (_\w+|trained_on)(=\w*(\(.*?\))?)?", "", signature),
         returns,
     )
 

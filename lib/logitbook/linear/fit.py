@@ -135,7 +135,7 @@ def fit_linear(
 
     Examples
     --------
-    >>> def cloglog_terms(a, t):  # F(a) = 1 - exp(-eᵃ)
+    >>> def cloglog_terms(a, t):  # F(a) = 1 - exp(-exp(a))
     ...     u = np.exp(a)
     ...     r = u / np.expm1(u)
     ...     return np.where(t == 1, [np.log(-np.expm1(-u)), r, r * (1 - u - r)], -u)
