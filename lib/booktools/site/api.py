@@ -143,8 +143,9 @@ def _entry(name: str) -> str:
         # A class that no package exports is only ever returned, so its arguments do not matter.
         signature = attribute if module in PACKAGES else f"{attribute}()"
         directive = f"autoclass:: {signature}\n   :members:\n   :inherited-members: {bases}"
-    elif inspect.ismodule(thing):
-        directive = f"automodule:: {name}\n   :members:"
+    elif inspect.ismodule(thing):  # automodule would add an index of modules to the site
+        own = (key for key, f in vars(thing).items() if getattr(f, "__module__", None) == name)
+        return "\n\n".join([inspect.getdoc(thing) or "", *(_entry(f"{name}.{key}") for key in own)])
     elif callable(thing):
         directive = f"autofunction:: {attribute}"
     else:  # a constant has no docstring of its own, and its value says what it is
