@@ -1,16 +1,16 @@
 """The log-likelihood of one row, and its first two derivatives by the activation.
 
-These three functions are all that tells the models apart. The fits run them as they stand.
+The fits run these functions as they stand. `models` joins each to its link and its predictive.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from logitbook.links import Array, log_normal_cdf, log_sigmoid, log_softmax
+from logitbook._support.arrays import Array
+from logitbook.links import log_normal_cdf, log_sigmoid, log_softmax, softmax
 
 PROBIT_TAIL = 5.0  # beyond this the continued fraction is the more accurate
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
@@ -22,9 +22,6 @@ class Terms(NamedTuple):
     value: Array
     slope: Array
     curvature: Array
-
-
-Likelihood = Callable[..., Terms]
 
 
 def logistic_terms(a: ArrayLike, t: ArrayLike) -> Terms:
@@ -47,9 +44,10 @@ def logistic_terms(a: ArrayLike, t: ArrayLike) -> Terms:
     ([-0.6931, -800.0], [-0.5, 1.0])
     """
     sign = 2.0 * np.asarray(t) - 1.0
-    value = log_sigmoid(sign * a)  # because 1 - σ(a) = σ(-a)
-    # The probabilities of the observed class and of the other, without subtracting from 1.
-    observed, other = np.exp(value), -np.expm1(value)
+    margin = sign * a
+    value = log_sigmoid(margin)  # because 1 - σ(a) = σ(-a)
+    # The probabilities of the observed class and of the other: their log odds are the margin.
+    observed, other = np.exp(value), np.exp(value - margin)
     return Terms(value, sign * other, -observed * other)
 
 
@@ -128,3 +126,14 @@ def softmax_terms(a: ArrayLike, t: ArrayLike, *, curvature: bool = True) -> Term
     k = np.arange(y.shape[-1])
     second[..., k, k] = y * np.expm1(log_y)  # y (y - 1)
     return Terms(value, slope, second)
+
+
+def logistic_slope(a: Array, t: Array) -> Array:
+    """t - y alone, to steer a large fit's first steps. Unlike the terms, it loses a tiny slope."""
+    with np.errstate(over="ignore"):  # 1 / ∞ = 0 is the right answer
+        return t - 1.0 / (1.0 + np.exp(-a))
+
+
+def softmax_slope(a: Array, t: Array) -> Array:
+    """The same for softmax."""
+    return t - softmax(a)
