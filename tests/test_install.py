@@ -18,7 +18,7 @@ import pytest
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
-DEPENDENCIES = ("numpy", "scipy", "sympy", "matplotlib", "narwhals")
+DEPENDENCIES = ("numpy", "scipy", "sympy", "matplotlib", "narwhals", "mpmath", "lark")
 PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check")
 
 A_USERS_SCRIPT = """

@@ -86,11 +86,10 @@ def test_the_package_offers_its_names_and_modules_before_they_are_loaded():
 
 
 def library_files():
-    """By dotted name. The symbolic package has a layering of its own."""
+    """By dotted name."""
     for path in FILES:
         parts = path.relative_to(LIB).with_suffix("").parts
-        if "symbolic" not in parts:
-            yield ".".join(parts).removesuffix(".__init__"), ".".join(parts[:-1]), path
+        yield ".".join(parts).removesuffix(".__init__"), ".".join(parts[:-1]), path
 
 
 def test_no_imports_form_a_cycle():

@@ -107,6 +107,7 @@ TRUE = [
     lambda: equal(Piecewise((sp.sin(x) / x, sp.Ne(x, 0)), (1, True)) * x, sp.sin(x)),
     lambda: equal(Sum((-1) ** (n + 1) / n, (n, 1, oo)), log(2)),
     lambda: equal(Sum(1, (k, 1, j)), j),
+    lambda: equal(Limit(1 / (2 + (c * p + 1) / p**2), p, oo), Rational(1, 2)),
     lambda: equal(Sum(a[k], (k, 2, K)) + a[1], total(a[k], k)),
     lambda: equal(Trace(v.T * P * v), (v.T * P.T * v)[0, 0]),
     lambda: equal((sp.Identity(1) + v.T * v).I * v.T * v, 1 - 1 / (1 + v.T * v)),

@@ -1,7 +1,6 @@
 """Who may import whom in the checker. The numbers guard the prover only while they are apart."""
 
 import ast
-from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -43,10 +42,6 @@ def test_each_room_uses_only_those_below_it():
                 "errors",
                 *MAY_USE[room],
             }, name
-
-
-def test_no_imports_form_a_cycle():
-    assert len([*TopologicalSorter(imports()).static_order()]) > 30
 
 
 def test_every_file_of_rules_in_the_docs_exists():

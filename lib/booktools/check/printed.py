@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 import sympy as sp
-from logitbook.symbolic._terms.names import Definition
-from logitbook.symbolic._terms.skeleton import same_as_typed
 
 from booktools.check.claims import Claim
 from booktools.check.running import Ran, Shown
 from booktools.check.verify import Finding
 from logitbook.symbolic import Derivation
 from logitbook.symbolic._read.reading import read
+from logitbook.symbolic._terms.names import Definition
+from logitbook.symbolic._terms.skeleton import same_as_typed
 
 
 def findings(cells: list[Ran]) -> Iterator[Finding]:

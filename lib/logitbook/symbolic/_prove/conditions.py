@@ -7,7 +7,7 @@ from .._terms.indexing import Index
 from .._terms.unfolding import unfold
 from . import gaussians
 from .algebra import terms
-from .atoms import Held, HeldLimit, Unknown, outermost
+from .atoms import Held, HeldLimit, Unknown, hidden, outermost
 from .convergence import integral_converges, series_converges
 from .derivatives import slope
 from .entries import entry, running
@@ -37,7 +37,9 @@ def is_mostly_nonzero(divisor: sp.Expr, normal: Normaliser) -> bool:
     value, moving = normal(entry(unfold(divisor))), movers(divisor)
     if value.has(*SWITCHED, sp.floor, sp.ceiling) or not all(x.is_Symbol for x in moving):
         return False
-    for function in (value, *(slope(value, x) for x in moving)):
+    plain, back = hidden(value)
+    top = sp.together(plain).as_numer_denom()[0].xreplace(back)
+    for function in (top, *(slope(top, x) for x in moving)):
         for place in (1, 0, 2):
             witness = function.xreplace(
                 {x: sp.Integer(-place if x.is_nonpositive else place) for x in moving}

@@ -57,8 +57,9 @@ def meaningful(
             proviso = (sp.Ne if need.kind == NONZERO else sp.Gt)(need.expression, 0, evaluate=False)
             chain = chain._replace(provisos=(*chain.provisos, proviso))
         elif not contains(need.expression, AppliedUndef):
+            divisor = str(unfold(need.expression)).replace("~", "")
             raise DerivationError(
-                f"SymPy could not decide this step: {str(need.expression).replace('~', '')} may be "
+                f"SymPy could not decide this step: {divisor} may be "
                 "zero all along, and then a line has no value. Rule that out with given=."
             )
         elif moving is None:
@@ -74,7 +75,7 @@ def meaningful(
     ]
     doubts = [need for each in verdicts for need, verdict in each.items() if verdict is False]
     if doubts and not (formal and all(map(_is_one_integral, lines))):
-        part = doubts[0].expression
+        part = unfold(doubts[0].expression)
         what = "this limit is finite" if isinstance(part, sp.Limit) else "this converges"
         raise DerivationError(
             f"SymPy could not decide whether {what}: {part}. If that needs a parameter to have "

@@ -13,9 +13,9 @@ from .._terms.patience import checking
 from ..errors import DerivationError
 from .building import Builder
 from .grouping import Grouping
-from .inference import MATRICES, best_fit, needing_a_sign
+from .inference import MATRICES, best_fit, names_in, needing_a_sign
 from .known import Names
-from .letters import Key, scripted
+from .letters import Key, light, scripted
 from .nodes import MINUS_ONE, Node, Unreadable
 from .script import Statement, statements, with_plain_definitions
 from .shapes import Meaning
@@ -183,6 +183,7 @@ class _Reader:
                     break
             else:
                 found = self.readable()
+                self._share_with_bold_letters(found)
                 try:
                     fit = best_fit(found, self.vocabulary, self.meanings, self.qualities)
                 except Unreadable as error:
@@ -195,6 +196,13 @@ class _Reader:
                     if not self.qualities[key] & {*_SIGNS.values()}:
                         self.qualities[key].add("positive")
                 return Builder(fit, found, self.qualities)
+
+    def _share_with_bold_letters(self, found: list[Statement]) -> None:
+        """`given A symmetric` is about the same matrix, whether or not either is typed in bold."""
+        for key in {Key.of(name) for name in names_in(found)}:
+            for other, said in list(self.qualities.items()):
+                if other._replace(stem=light(other.stem)) == key._replace(stem=light(key.stem)):
+                    self.qualities[key] |= said & set(MATRICES)
 
     def _is_broken(self, name: Node) -> bool:
         defined = self.vocabulary.defined.get(Key.of(name))

@@ -12,6 +12,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
+from sympy.printing.precedence import PRECEDENCE
 
 from ..errors import DerivationError
 from .indexing import Index
@@ -23,10 +24,26 @@ SCALAR = (ONE, ONE)
 MOST_ROWS = 12  # of a matrix whose size is a number: it is tried entry by entry
 
 
+def _as_text(node: sp.Expr, printer: Any) -> str:
+    """For messages: much as it would be typed in Python."""
+    parts = [printer.parenthesize(part, PRECEDENCE["Mul"] - 1) for part in node.args]
+    first = f"({parts[0]})" if isinstance(node.args[0], Times) else parts[0]
+    forms = {
+        Plus: f"({' + '.join(parts)})",
+        Times: "*".join(parts),
+        Form: first,
+        Power: f"{first}**{parts[-1]}",
+        Transposed: f"{first}.T",
+        Entry: f"{first}[{', '.join(parts[1:])}]",
+    }
+    return forms.get(type(node), f"{type(node).__name__}({', '.join(parts)})")
+
+
 class Array(sp.MatrixExpr):
     """The operators of a vector or matrix. They check the shapes, and rearrange nothing."""
 
     _op_priority = 12.0
+    _sympystr = _as_text
 
     def __add__(self, other: Any) -> sp.Expr:
         return plus(self, other)
@@ -79,6 +96,9 @@ class Array(sp.MatrixExpr):
 class _Declared(Array, sp.MatrixSymbol):
     def __new__(cls, name: str, size: sp.Expr | int) -> "_Declared":
         return sp.Basic.__new__(cls, Str(str(name)), _worked_out(sp.sympify(size, strict=True)))
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.name
 
     @property
     def size(self) -> sp.Expr:
@@ -190,6 +210,7 @@ class OfArrays(sp.Expr):
 
     is_commutative = True
     is_number = False
+    _sympystr = _as_text
 
     @property
     def T(self) -> sp.Expr:
