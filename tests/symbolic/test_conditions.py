@@ -60,6 +60,12 @@ def typed(make):
 
 REFUSED = {
     "BIC for a singular design": lambda: close(log(Det(p * Phi.T * Phi)), M * log(p), 1, (p, oo)),
+    "BIC for a design that may be singular": lambda: close(
+        log(Det(alpha * one + p * Phi.T * Phi)), M * log(p), 1, (p, oo)
+    ),
+    "BIC for an eigenvalue that may be zero": lambda: close(
+        total(log(alpha + p * a[k] ** 2), k), K * log(p), 1, (p, oo)
+    ),
     "an inverse under a limit": lambda: equal(Limit(Trace((p * P).I * P) * p, p, 0), M),
     "0/0 under an integral": lambda: equal(Integral((c * t + c) / (c * t + c), (t, 0, 1)), 1),
     "a power of zero": lambda: equal(Limit(lam**p, p, 0), 1),
@@ -79,6 +85,7 @@ REFUSED = {
     ),
     "a size that is given a value": lambda: equal(Subs(Trace(one), M, 2), M),
     "a size that is summed over": lambda: equal(Sum(Trace(one), (M, 1, 3)), 3 * M),
+    "a matrix that lists its entries": lambda: equal(Det(sp.ImmutableMatrix([[2, x], [0, 3]])), 6),
     "half of an index": lambda: equal(total(sp.KroneckerDelta(e, (o + 1) / 2), e), 1),
 }
 SHOWN = {
@@ -107,12 +114,28 @@ TRUE = [
     lambda: equal(Piecewise((sp.sin(x) / x, sp.Ne(x, 0)), (1, True)) * x, sp.sin(x)),
     lambda: equal(Sum((-1) ** (n + 1) / n, (n, 1, oo)), log(2)),
     lambda: equal(Sum(1, (k, 1, j)), j),
+    lambda: close(log(Det(alpha * one + p * A)), M * log(p), 1, (p, oo)),
+    lambda: close(log(Det(alpha / p * one + A)), log(Det(A)), 1 / p, (p, oo)),
+    lambda: close(total(log(alpha + p * exp(a[k])), k), K * log(p), 1, (p, oo)),
+    lambda: equal(log(total(1 / (1 + exp(a[k])) + 1 / (1 + exp(-a[k])), k)), log(K)),
+    lambda: Derivation(log(1 + exp(x))).at_least(x, "why"),
     lambda: equal(Limit(1 / (2 + (c * p + 1) / p**2), p, oo), Rational(1, 2)),
     lambda: equal(Sum(a[k], (k, 2, K)) + a[1], total(a[k], k)),
     lambda: equal(Trace(v.T * P * v), (v.T * P.T * v)[0, 0]),
     lambda: equal((sp.Identity(1) + v.T * v).I * v.T * v, 1 - 1 / (1 + v.T * v)),
-    lambda: equal(Det(sp.ImmutableMatrix([[2, x], [0, 3]])), 6),
 ]
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_it_is_refused(case, either_way):
+    with pytest.raises(DerivationError) as caught:
+        typed(REFUSED[case])
+    assert caught.value.__cause__ is None  # a rule refused it, and not a crash
+
+
+@pytest.mark.parametrize("condition", SHOWN)
+def test_the_condition_is_shown(condition):
+    assert condition in repr(typed(SHOWN[condition])).splitlines()[-1]
 
 
 @pytest.mark.parametrize("make", TRUE)

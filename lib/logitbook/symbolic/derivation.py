@@ -218,7 +218,7 @@ def _listed(given: Given) -> list[Chain | Relational]:
     for fact in facts:
         if fact is sp.false or fact is False:
             raise DerivationError(
-                "SymPy finds a premise to be false. Write it as sympy.Eq(a, b), not a == b."
+                "SymPy made a premise False. Write it as sympy.Eq(a, b, evaluate=False)."
             )
         if not isinstance(fact, Relational | Derivation) and fact is not sp.true:
             raise DerivationError(

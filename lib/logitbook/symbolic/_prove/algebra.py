@@ -65,7 +65,7 @@ def _rewritings(expression: sp.Expr, thorough: bool) -> Iterator[sp.Expr]:
     # `simplify` solves the conditions of a Piecewise, and misses periodic solutions.
     if thorough and not expression.has(sp.Piecewise):
         yield sp.simplify(expression)
-        yield sp.simplify(expression.rewrite(sp.exp))
+        yield sp.simplify(expression.rewrite(sp.asinh, sp.log).rewrite(sp.exp))
 
 
 def in_few_functions(expression: sp.Expr) -> sp.Expr:

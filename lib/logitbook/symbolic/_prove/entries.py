@@ -80,11 +80,6 @@ def _of_array(node: sp.Expr, row: sp.Expr, column: sp.Expr) -> sp.Expr:
         return Cell(node, row, column)
     if isinstance(node, sp.ZeroMatrix | sp.OneMatrix):
         return sp.Integer(isinstance(node, sp.OneMatrix))
-    if isinstance(node, sp.MatrixBase):
-        delta = sp.KroneckerDelta
-        return sp.Add(
-            *(x * delta(row, r + 1) * delta(column, c + 1) for (r, c), x in node.todok().items())
-        )
     first = node.args[0]
     if isinstance(node, arrays.Plus):
         return sp.Add(*(entry(term, row, column) for term in node.args))

@@ -76,13 +76,16 @@ def _pointwise(gap: sp.Expr, known: Known) -> bool:
 
 
 def _by_tangents(gap: sp.Expr, known: Known) -> Iterator[sp.Expr]:
-    """Something smaller, by 1 - 1/g ≤ ln g ≤ g - 1 or by eᵍ ≥ 1 + g."""
+    """Something of the same sign, or smaller by 1 - 1/g ≤ ln g ≤ g - 1 or by eᵍ ≥ 1 + g."""
     for node in sorted(gap.atoms(sp.log, sp.exp), key=sp.default_sort_key):
         x, (g,) = sp.Dummy(real=True), node.args
         linear = gap.xreplace({node: x})
         rate = linear.diff(x)
         if rate.has(x) or not linear.is_polynomial(x) or not known.real(node):
             continue
+        rest = linear.xreplace({x: sp.S.Zero})
+        if isinstance(node, sp.log) and known.positive(g) and abs(rate) == 1 and known.real(rest):
+            yield rate * (g - sp.exp(-rate * rest))  # of the same sign, as ln is increasing
         if isinstance(node, sp.log) and known.positive(g) and known.nonnegative(-rate):
             yield linear.xreplace({x: g - 1})
         elif known.nonnegative(rate) and (

@@ -49,7 +49,7 @@ def require_conditions(
         )
     nodes = [node for line in lines for node in parts(line)]
     sizes = [index.upper for line in lines for index in free_indices(line)]
-    sizes += [size for node in nodes if isinstance(node, sp.MatrixExpr) for size in node.shape]
+    sizes += [size for node in nodes if isinstance(node, sp.MatrixExpr) for size in shape(node)]
     if symbol in sp.Tuple(*sizes).free_symbols:
         raise DerivationError(
             f"{symbol} is the size of a matrix, or the range of a free index, which would not "

@@ -15,8 +15,8 @@ from .._terms.lines import sides
 from .._terms.names import varied_in
 from .._terms.skeleton import same_as_typed
 from .._terms.unfolding import unfold
-from . import limits, sums
-from .atoms import outermost
+from . import algebra, limits, sums
+from .atoms import Determinant, Table, outermost
 from .derivatives import slope
 from .entries import entry, running
 from .inequalities import is_nonnegative
@@ -213,6 +213,7 @@ def _taylor_terms_vanish(
     scale, power = order.as_coeff_exponent(h)
     if scale.has(h) or not normal.known.nonzero(scale) or not (power.is_Integer and power >= 0):
         return False
+    gap = normal(gap.replace(Determinant, lambda table: _without_a_pole(table, h)))
     # A difference quotient has h below the line, and g/hᵏ is O(hᵖ) exactly when g is O(hᵖ⁺ᵏ).
     terms = sp.Add.make_args(sp.expand_mul(gap, deep=False))
     exponents = [term.as_powers_dict()[h] for term in terms]
@@ -229,10 +230,18 @@ def _taylor_terms_vanish(
     return True
 
 
+def _without_a_pole(table: Table, h: sp.Symbol) -> sp.Expr:
+    """|B + C/h| as |hB + C|/hᴹ, whose determinant is smooth at h = 0."""
+    parts = algebra.terms(table.body)
+    if not any(part.as_powers_dict()[h] == -1 for part in parts):
+        return Determinant(table)
+    return Determinant(Table(sp.Add(*(h * part for part in parts)), *table.bound)) / h**table.size
+
+
 def _ways_to_count(*lines: sp.Expr) -> list[bool]:
     """A size that is a number is treated like any other first, and then written out."""
     whole = sp.Tuple(*map(unfold, lines))
-    sizes = [n for array in whole.atoms(sp.MatrixExpr) for n in array.shape if n != 1]
+    sizes = [n for array in whole.atoms(sp.MatrixExpr) for n in shape(array) if n != 1]
     if any(n.is_Integer for n in sizes):
         return [False, True]
     return [True]

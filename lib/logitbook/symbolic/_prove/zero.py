@@ -133,22 +133,21 @@ def integrands(expression: sp.Expr, known: Known) -> list[tuple[sp.Expr, Known, 
 
 
 def _arguments(expression: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    """Each function, root or divisor whose argument holds a sum, with that argument."""
+    """Each function, root or divisor, with its argument."""
     for node in sorted(
         outermost(expression, (sp.Function, sp.Pow, Unknown)), key=sp.default_sort_key
     ):
-        if node.args[0].has(Total) and isinstance(node.args[0], sp.Expr):
+        if isinstance(node.args[0], sp.Expr) and not (
+            node.is_Pow and node.exp.is_Integer and node.exp > 0
+        ):
             yield node, node.args[0]
             yield from _arguments(node.args[0])
 
 
 def _with_equal_arguments_merged(expression: sp.Expr, known: Known) -> sp.Expr:
-    for (_, one), (node, other) in combinations([*_arguments(expression)][:8], 2):
-        alike = (
-            one != other
-            and _arrays(one) == _arrays(other)
-            and not (one.has(other) or other.has(one))
-        )
+    found = sorted(_arguments(expression), key=lambda pair: not pair[1].has(Total))[:8]
+    for (node, other), (_, one) in combinations(found, 2):
+        alike = other.has(Total) and _arrays(one) in (_arrays(other), set()) and not one.has(other)
         if alike and is_zero(one - other, known, thorough=False):
             return expression.xreplace({node: node.func(one, *node.args[1:])})
     return expression

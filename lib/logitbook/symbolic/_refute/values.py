@@ -84,7 +84,7 @@ def compiled(node: sp.Basic, context: Any) -> Compiled:
         return lambda t, s: next((value(t, s) for value, when in cases if when(t, s)), math.nan)
     if isinstance(
         node,
-        sp.MatrixSymbol | sp.MatrixBase | sp.ZeroMatrix | sp.OneMatrix | arrays.Stack | arrays.Each,
+        sp.MatrixSymbol | sp.ZeroMatrix | sp.OneMatrix | arrays.Stack | arrays.Each,
     ):
         return _array(node, context)
     return _operation(node, [compiled(argument, context) for argument in node.args], context)
@@ -200,7 +200,7 @@ def _indexed(node: sp.Indexed, context: Any) -> Compiled:
 def _array(node: sp.Expr, context: Any) -> Compiled:
     rows, columns = (compiled(length, context) for length in arrays.shape(node))
     formulas = node.args[::2] if isinstance(node, arrays.Each | arrays.Stack) else ()
-    parts = [compiled(x, context) for x in (node if isinstance(node, sp.MatrixBase) else formulas)]
+    parts = [compiled(x, context) for x in formulas]
 
     def value(trial: Trial, scope: Scope) -> Any:
         if node in scope:
@@ -222,9 +222,7 @@ def _array(node: sp.Expr, context: Any) -> Compiled:
         def entry(i: int, j: int) -> Any:
             if isinstance(node, arrays.Stack):
                 return parts[0](trial, scope | {node.args[1]: i + 1, node.args[2]: j + 1})
-            return (
-                parts[i * width + j](trial, scope) if parts else int(isinstance(node, sp.OneMatrix))
-            )
+            return int(isinstance(node, sp.OneMatrix))
 
         return context.matrix([[entry(i, j) for j in range(width)] for i in range(height)])
 

@@ -254,8 +254,7 @@ class Det(OfArrays):
 def shape(node: sp.Basic) -> Shape:
     """Rows and columns. A number has one of each."""
     if isinstance(node, sp.MatrixExpr):
-        rows, columns = node.shape
-        return sp.S(rows), sp.S(columns)
+        return node.shape
     if isinstance(node, sp.Derivative):
         return reduce(_shape_of_slope, map(shape, differentiations(node)), shape(node.expr))
     if isinstance(node, sp.Sum | sp.Integral | sp.Subs | sp.Limit):
@@ -393,7 +392,11 @@ def as_array(node: sp.Expr) -> sp.Expr:
 def adopted(value: Any) -> Any:
     """The same expression in the nodes above, whichever of SymPy's matrix classes it used."""
     node = sp.sympify(value, strict=True)
-    if isinstance(node, sp.MatrixSymbol | sp.MatrixBase):
+    if isinstance(node, sp.MatrixBase):
+        raise DerivationError(
+            "A line cannot list a matrix's entries. Use a MatrixSymbol or array()."
+        )
+    if isinstance(node, sp.MatrixSymbol):
         return Form(_sized(node)) if is_scalar(node) else _sized(node)
     if isinstance(node, Array | Form | Entry) or not node.has(sp.MatrixExpr):
         return node
