@@ -110,7 +110,10 @@ def test_no_module_uses_anothers_private_names():
     for name, _, path in library_files():
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-        own |= {"_replace", "_fields", "_getframe", "_repr_html_"}  # public, despite their looks
+        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        own |= {node.attr for node in attributes if getattr(node.value, "id", "") == "self"}
+        # These are public, despite their looks.
+        own |= {"_replace", "_asdict", "_fields", "_getframe", "_repr_html_", "_latex"}
         for node in nodes:
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":
                 used = [node.attr]
