@@ -4,6 +4,8 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+from .quadrature import TOLERANCE
+
 # A scope maps bound symbols, and array entries being varied, to their values.
 Scope = dict[Any, Any]
 MEMO = "values of names"
@@ -15,8 +17,11 @@ class Trial:
     Two trials with opposite shakes err in opposite directions, so what they agree on is sure.
     """
 
-    def __init__(self, source: Any, shake: int = 0, *, careful: bool = False) -> None:
+    def __init__(
+        self, source: Any, shake: int = 0, *, careful: bool = False, tolerance: float = TOLERANCE
+    ) -> None:
         self.source, self.shake = source, shake
+        self.tolerance = tolerance  # of quadrature
         self.careful = careful  # whether quadrature searches for narrow peaks
         self._random = random.Random(0)
         self.delicate: list = []  # divisors and switches: they must be more than rounding error

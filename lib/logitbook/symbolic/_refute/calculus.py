@@ -109,7 +109,9 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
     # Quadrature loses sight of a peak that has moved far off, and some functions overflow there.
     far = 10**8 if context is fp else 10**12
     routes = (
-        [(16, 64, 256), (99, 10**5, 10**9)] if rough else [(far, far**2, far**4), (32, 64, 128)]
+        [(8, 16, 32), (16, 64, 256), (99, 10**5, 10**9)]
+        if rough
+        else [(far, far**2, far**4), (32, 64, 128)]
     )
     # A limit is usually a small difference of huge numbers.
     spare_digits = 0 if rough else 40 if context is fp else 200
@@ -123,7 +125,9 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
             return inside(trial, moved(scope, x, int(where) if x.is_integer else where))
 
         def one(pick: Callable) -> Any:
-            first, *others = (_tendency(partial(at, side), pick, routes) for side in sides(node))
+            first, *others = (
+                _tendency(partial(at, side), pick, routes, rough) for side in sides(node)
+            )
             for other in others:
                 if other[0] != first[0] and not abs(other[0] - first[0]) <= 100 * (
                     first[1] + other[1]
@@ -142,7 +146,7 @@ def limit(node: sp.Limit, context: Any, compiled: Compiler) -> Compiled:
 
 
 def _tendency(
-    f: Callable[[int], Any], pick: Callable, routes: list[tuple[int, int, int]]
+    f: Callable[[int], Any], pick: Callable, routes: list[tuple[int, int, int]], rough: bool
 ) -> tuple[Any, Any]:
     """Where the values are heading, and how far off that may be."""
     for route in routes:
@@ -150,6 +154,8 @@ def _tendency(
             first, second, third = (mp.convert(pick(f(far))) for far in route)
         except NoValueError:
             continue
+        if third == 0 and abs(first) > 1e-7 and rough:
+            continue  # the quadrature has lost its peak
         early, late = second - first, third - second
         size = max(abs(first), abs(third))
         if abs(late) <= 1e-7 * size or (route[0] > 100 and abs(late) <= 1e-3 * abs(early)):

@@ -97,7 +97,11 @@ def integral(body: sp.Expr, limits: list, context: Any, compiled: Compiler) -> C
                 )
             else:
                 area, error = integrate(
-                    lambda at: complex(pick(f(at))), float(ends[0]), float(ends[1]), probes
+                    lambda at: complex(pick(f(at))),
+                    float(ends[0]),
+                    float(ends[1]),
+                    probes,
+                    trial.tolerance,
                 )
             if searching and not (innermost or error):  # it may have missed all the mass
                 raise NoValueError

@@ -43,11 +43,15 @@ def _over_the_whole_line(f: Callable, lower: float, upper: float) -> Callable:
 
 
 def integrate(
-    f: Function, lower: float, upper: float, probes: Sequence[Callable] = ()
+    f: Function,
+    lower: float,
+    upper: float,
+    probes: Sequence[Callable] = (),
+    tolerance: float = TOLERANCE,
 ) -> tuple[complex, float]:
     """The integral and its error. `probes` are f's terms with no underflow, to find peaks with."""
     if lower >= upper:
-        area, error = (0j, 0.0) if lower == upper else integrate(f, upper, lower, probes)
+        area, error = (0j, 0.0) if lower == upper else integrate(f, upper, lower, probes, tolerance)
         return -area, error
     g = _over_the_whole_line(f, lower, upper)
     peaks = [
@@ -56,7 +60,7 @@ def integrate(
     edges, heights = zip(*sorted(_survey(g, peaks).items()), strict=True)
     if not any(heights) and not peaks:
         return 0j, 0.0
-    floor = 1e-14 * max(heights)
+    floor = 1e-4 * tolerance * max(heights)
     spans = [
         ends for ends, h in zip(pairwise(edges), pairwise(heights), strict=True) if max(h) >= floor
     ]
@@ -71,7 +75,7 @@ def integrate(
 
     panels = [panel(a, b, gauss(a, b)[0]) for a, b in spans]
     heapq.heapify(panels)
-    while -sum(p[0] for p in panels) > TOLERANCE * (size := sum(p[5] for p in panels)):
+    while -sum(p[0] for p in panels) > tolerance * (size := sum(p[5] for p in panels)):
         if len(panels) > MOST_PANELS:
             raise NoValueError
         _, a, b, left, right, _ = heapq.heappop(panels)
@@ -84,7 +88,7 @@ def integrate(
     lost = size < 1e-280 and peaks  # to underflow
     if not math.isfinite(size) or lost:
         raise NoValueError
-    return sum(p[3] + p[4] for p in panels) + sum(tails), TOLERANCE * size + sum(
+    return sum(p[3] + p[4] for p in panels) + sum(tails), tolerance * size + sum(
         map(abs, tails)
     ) / 10
 

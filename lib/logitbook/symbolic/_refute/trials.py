@@ -228,7 +228,8 @@ def _over_a_vector(nodes: list[sp.Basic]) -> bool:
 
 @lru_cache(maxsize=1024)  # each line is compared twice, with the one before and the one after
 def _value(line: sp.Expr, point: Point) -> Any:
-    return _worked_out(line, Trial(point), DIGITS)
+    # A first look may be coarse: a fault that it finds is worked out again.
+    return _worked_out(line, Trial(point, tolerance=1e-5), DIGITS)
 
 
 def _worked_out(line: sp.Expr, trial: Trial, digits: int) -> Any:
